@@ -11,8 +11,8 @@ from support import ROOT
 
 from cdk8s_tolerations import Preset, presets
 from cdk8s_tolerations._check.rules import RULES
-from cdk8s_tolerations._manifests.custom_resources import CUSTOM_RESOURCES
 from cdk8s_tolerations._values.normalized import NormalizedToleration
+from cdk8s_tolerations._workloads.custom_resources import CUSTOM_RESOURCES
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from support import KINDS, exists, manifest, nest
 
 from cdk8s_tolerations._documents.resource import resources_in
-from cdk8s_tolerations._manifests import reach
-from cdk8s_tolerations._manifests.custom_resources import CUSTOM_RESOURCES
-from cdk8s_tolerations._manifests.kinds import Kinds, is_node_agent
-from cdk8s_tolerations._manifests.paths import PodPath
-from cdk8s_tolerations._manifests.pod_sites import pod_sites
+from cdk8s_tolerations._workloads import reach
+from cdk8s_tolerations._workloads.custom_resources import CUSTOM_RESOURCES
+from cdk8s_tolerations._workloads.kinds import Kinds, is_node_agent
+from cdk8s_tolerations._workloads.paths import PodPath
+from cdk8s_tolerations._workloads.pod_sites import pod_sites
 
 A, B, C = ({"tolerations": [exists(key)]} for key in "abc")
 POD = {"containers": [{"name": "app", "image": "app"}]}
@@ -46,7 +46,7 @@ def pods(document, *others, kinds=None):
 def sites(document, *others, kinds=None):
     found = pods(document, *others, kinds=kinds)
     assert found.not_judged == []
-    return {site.site: site for site in found.sites}
+    return {site.path: site for site in found.sites}
 
 
 def keys(document, *others):
@@ -60,7 +60,7 @@ def keys(document, *others):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_built_in_kind_has_one_exact_site(kind):
     (site,) = sites(manifest(kind, **A)).values()
-    assert (site.site, site.is_exact, site.is_editable) == (None, True, True)
+    assert (site.path, site.is_exact, site.is_editable) == (None, True, True)
     assert site.spec == POD | A
     assert site.tolerations_at == tuple(KINDS[kind][1].split("."))
     assert site.is_daemon_set == (kind == "DaemonSet")
@@ -93,7 +93,7 @@ def test_an_exact_kind_has_a_source_and_rollout_is_one():
     assert all(row.source for row in CUSTOM_RESOURCES.values() if row.is_exact)
     template = {"metadata": {"labels": {"app": "web"}}, "spec": POD | A}
     (site,) = sites(custom("Rollout", {"replicas": 2, "template": template})).values()
-    assert (site.site, site.spec, site.labels) == ("spec.template.spec", POD | A, {"app": "web"})
+    assert (site.path, site.spec, site.labels) == ("spec.template.spec", POD | A, {"app": "web"})
     assert (site.is_exact, site.is_editable, site.replicas) == (True, True, 2)
 
 
@@ -342,7 +342,7 @@ def test_only_the_predictor_depends_on_a_serving_runtime():
     runtime = custom("ClusterServingRuntime", A | {"workerSpec": C})
     assert keys(service, runtime) == {"spec.predictor": "a", "spec.transformer": "b"}
     found, reasons = pods(service)
-    assert ([site.site for site in found], len(reasons)) == (["spec.transformer"], 1)
+    assert ([site.path for site in found], len(reasons)) == (["spec.transformer"], 1)
 
 
 def test_a_train_job_patches_the_job_of_the_same_name():
@@ -554,5 +554,5 @@ def test_no_shape_of_object_is_too_odd(random):
         reach.unreached(resource, kinds, reach.PREFERRED_AFFINITY)
         is_node_agent(resource, Kinds())
         assert resource.data == before
-        assert len({site.site for site in found.sites}) == len(found.sites)
+        assert len({site.path for site in found.sites}) == len(found.sites)
         assert all(isinstance(site.labels, dict) for site in found.sites)

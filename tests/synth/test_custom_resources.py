@@ -7,7 +7,7 @@ from constructs_support import deployment, raw
 from support import affinity, at, exists, nest
 
 from cdk8s_tolerations import NodePool, Scheduling, SchedulingWarning
-from cdk8s_tolerations._manifests.custom_resources import CUSTOM_RESOURCES
+from cdk8s_tolerations._workloads.custom_resources import CUSTOM_RESOURCES
 
 NEW, OWN = exists("new"), exists("own")
 POOL = NodePool("db", labels={"pool": "db"})

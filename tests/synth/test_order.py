@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import exists, manifest
 
 from cdk8s_tolerations import PlacementCheck, Scheduling, Toleration
-from cdk8s_tolerations._manifests.merge import Change, merge
+from cdk8s_tolerations._podspec.merge import Change, merge
 from cdk8s_tolerations._values.normalized import NormalizedToleration
 
 

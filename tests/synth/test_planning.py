@@ -6,10 +6,10 @@ import json
 from support import exists, manifest
 
 from cdk8s_tolerations import NodePool, Toleration
-from cdk8s_tolerations._synth.calls import Filter, Pin, Revoke, Tolerate
-from cdk8s_tolerations._synth.planning import Rendered, plan
-from cdk8s_tolerations._synth.record import Record
-from cdk8s_tolerations._synth.tree import Tree
+from cdk8s_tolerations._edits.calls import Filter, Pin, Revoke, Tolerate
+from cdk8s_tolerations._edits.planning import Rendered, plan
+from cdk8s_tolerations._edits.record import Record
+from cdk8s_tolerations._edits.tree import Tree
 
 
 def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again():

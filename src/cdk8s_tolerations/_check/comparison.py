@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .._documents.resource import Resource
-from .._manifests.kinds import kind_name
 from .._placement.new_taints import NewTaints, Tainting
 from .._pools.pool import NodePool, facts_of
 from .._values.normalized import NormalizedToleration, seconds_to_eviction
 from .._values.taint import Taint
+from .._workloads.kinds import kind_name
 from .findings import Finding, NotJudged
 from .report import Report, cluster_of, topics_of, workloads_of
 from .workload import Workload

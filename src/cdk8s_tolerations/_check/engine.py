@@ -6,13 +6,13 @@ from functools import cached_property
 from .._documents.given import Documents, parsed_documents
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource, dig
-from .._manifests.kinds import Kinds
 from .._placement.cluster import Cluster
 from .._placement.pod import Admission
 from .._pools.combining import check_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
+from .._workloads.kinds import Kinds
 from .examiner import Examiner
 from .findings import Finding, NotJudged
 from .neighbours import Located, Neighbours

@@ -6,10 +6,6 @@ from typing import Any
 
 from .._documents.parsed import Parsed
 from .._documents.resource import Location, Resource, dig
-from .._manifests.kinds import BUILT_IN, Kinds, kind_name
-from .._manifests.misplaced import misplaced_fields
-from .._manifests.pod_sites import POD_SPECS, Find, PodSite, pod_sites
-from .._manifests.selector_faults import selector_faults
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
 from .._placement.fit import Objection, Refused
@@ -17,8 +13,12 @@ from .._placement.namespace import Namespace
 from .._placement.placement import Placement
 from .._placement.pod import Admission, RuntimeClass, class_name
 from .._placement.scheduler import Scheduler
+from .._podspec.misplaced import misplaced_fields
+from .._podspec.selector_faults import selector_faults
 from .._values.errors import TolerationsError
 from .._values.normalized import TEXT_FIELDS, NormalizedToleration, not_a_list, read_toleration
+from .._workloads.kinds import BUILT_IN, Kinds, kind_name
+from .._workloads.pod_sites import POD_SPECS, Find, PodSite, pod_sites
 from .neighbours import Neighbours
 from .reservations import Reservation
 from .workload import Fault, Manifest, Workload
@@ -94,7 +94,7 @@ class Examiner:
 
 
 def _selector_faults(site: PodSite) -> list[Fault]:
-    if not site.site:
+    if not site.path:
         return [Fault(site.tolerations_at + at, why) for at, why in selector_faults(site.spec)]
     # An operator may keep fields of its own beside the node affinity.
     affinity = {"nodeAffinity": dig(site.spec.get("affinity"), "nodeAffinity")}

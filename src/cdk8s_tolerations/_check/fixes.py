@@ -7,9 +7,8 @@ from functools import reduce
 from typing import Any
 
 from .._documents.resource import as_list, dotted
-from .._manifests.kinds import kind_name
-from .._manifests.selection import NOTHING
 from .._placement.fit import Blocker, Claimed, Insufficient, PoolFit, Unclaimed, Unmet, Untolerated
+from .._podspec.selection import NOTHING
 from .._pools.labels import OS
 from .._pools.nodes import ACCELERATORS
 from .._pools.platforms import serverless_marks
@@ -21,6 +20,7 @@ from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME
 from .._values.taint import Taint
 from .._values.toleration import Toleration
+from .._workloads.kinds import kind_name
 from .findings import title
 from .respelling import respelling
 from .workload import Workload

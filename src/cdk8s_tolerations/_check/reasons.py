@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 
-from .._manifests.selection import NOTHING
 from .._placement.fit import (
     Blocker,
     Claimed,
@@ -16,6 +15,7 @@ from .._placement.fit import (
     Unmet,
     Untolerated,
 )
+from .._podspec.selection import NOTHING
 from .._pools.labels import OLDER_NAMES
 from .._pools.nodes import NodeTemplate
 from .._values.errors import listed

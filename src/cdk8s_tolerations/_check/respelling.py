@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from .._manifests.selection import NodeConstraint
+from .._podspec.selection import NodeConstraint
 from .._pools.labels import ARCH, HOSTNAME, INSTANCE_TYPE, OS, REAL_VALUES, REGION, ZONE
 from .._pools.nodes import Node, NodeTemplate
 from .._pools.platforms import MEANT, POOL_LABELS

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from .._documents.parsed import Parsed
 from .._documents.resource import Location, Resource
-from .._manifests.pod_sites import PodSite
 from .._placement.placement import Placement
+from .._workloads.pod_sites import PodSite
 from .reservations import Reservation
 
 
@@ -32,7 +32,7 @@ class Workload:
 
     @property
     def site(self) -> str | None:
-        return self.placement.pod.site.site
+        return self.placement.pod.site.path
 
     @property
     def pools(self) -> list[str]:

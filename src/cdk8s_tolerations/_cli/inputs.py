@@ -14,10 +14,10 @@ from .._check.reservations import Reservation, read_reservations
 from .._documents.files import STANDARD_INPUT, read_file
 from .._documents.folders import Listing, files_in
 from .._documents.parsed import Parsed
-from .._manifests.kinds import Kinds
 from .._pools.load import read_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
+from .._workloads.kinds import Kinds
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 

@@ -7,8 +7,8 @@ from functools import cache
 
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource
-from .._manifests.kinds import BUILT_IN, Kinds, kind_name
 from .._values.errors import printable, show
+from .._workloads.kinds import BUILT_IN, Kinds, kind_name
 
 _ONE_SLIP = 0.85  # "Jobs" is this like "Job", and no real kind is so like another
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._manifests.selection import NodeConstraint
+from .._podspec.selection import NodeConstraint
 from .._pools.labels import KUBELET_LABEL, Confidence
 from .._values.quantity import is_extended
 from .admission import Tolerations

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
-from .._manifests.selection import NodeConstraint
+from .._podspec.selection import NodeConstraint
 from .._pools.nodes import Node, NodeTemplate
 from .._pools.pool import NodePool
 from .._values.taint import Taint

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
-from .._manifests.selection import Term
-from .._manifests.spread import AntiAffinity, Spread
+from .._podspec.selection import Term
+from .._podspec.spread import AntiAffinity, Spread
 from .._pools.labels import Confidence
 from .._pools.pool import NodePool
 from .._values.normalized import NormalizedToleration

@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from .._documents.resource import Resource, as_list, dig
-from .._manifests.pod_sites import PodSite
-from .._manifests.requests import Requests, pod_requests
-from .._manifests.selection import NODE_SELECTOR, NodeSelection, Term, selector_constraints
-from .._manifests.spread import Spread, hard_spreads
+from .._podspec.requests import Requests, pod_requests
+from .._podspec.selection import NODE_SELECTOR, NodeSelection, Term, selector_constraints
+from .._podspec.spread import Spread, hard_spreads
 from .._pools.fields import PlatformName
 from .._pools.nodes import PodIdentity
 from .._values.normalized import NormalizedToleration
+from .._workloads.pod_sites import PodSite
 from . import admission
 from .admission import Tolerations, exists
 from .cluster import Cluster

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from .._manifests.selection import NodeSelection
-from .._manifests.spread import Spread
+from .._podspec.selection import NodeSelection
+from .._podspec.spread import Spread
 from .._pools.labels import HOSTNAME
 from .._values.requirement import Requirement
 from .cluster import Cluster

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .._manifests.selection import NodeConstraint, Term, by_label
+from .._podspec.selection import NodeConstraint, Term, by_label
 from .._pools.labels import INSTANCE_TYPE, KUBELET_LABEL
 from .._values.requirement import Requirement
 from .admission import exists

@@ -9,19 +9,19 @@ import cdk8s
 from constructs import IConstruct
 
 from .._documents.scalars import read_scalar
-from .._manifests.affinity import Preference, any_of
-from .._manifests.kinds import BUILT_IN, kind_name
+from .._edits.calls import Attract, Filter, Pin, Prefer, Preferring, Revoke, Tolerate
+from .._edits.names import check_pattern
+from .._edits.record import Record
+from .._edits.tree import is_within, label
+from .._podspec.affinity import Preference, any_of
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten, flatten_unordered
 from .._values.syntax import check_text
 from .._values.toleration import Toleration, from_fields
+from .._workloads.kinds import BUILT_IN, kind_name
 from .bridge import bridge
-from .calls import Attract, Filter, Pin, Prefer, Preferring, Revoke, Tolerate
-from .names import check_pattern
 from .nodes import jsii_class, read_node
-from .record import Record
-from .tree import is_within, label
 
 _GROUP_AND_KIND = re.compile(r"[a-z0-9.-]+/[A-Za-z][A-Za-z0-9-]*")
 _WEIGHTS = range(1, 101)

@@ -1,22 +1,27 @@
 """Python's end of `bridge.js`, which keeps the record of each construct."""
 
+from __future__ import annotations
+
 import gc
 import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jsii
 from constructs import Construct, IConstruct, Node
 
+from .._edits.planning import Plan, Rendered, plan
+from .._edits.record import Record
+from .._edits.tree import Tree
 from .._values.errors import TolerationsError, show
 from . import assembly
 from .outcome import conclude, describe_faults, print_plainly_if_uncaught
-from .planning import Plan, Rendered, plan
-from .record import Record
-from .tree import Tree
+
+if TYPE_CHECKING:
+    from .checking import CheckRequest
 
 _BATCH = 100  # objects in one message; one message for all would be copied whole several times
 
@@ -42,6 +47,7 @@ class Bridge(_Script):
     def __init__(self) -> None:
         super().__init__()
         self._records: defaultdict[int, Record] = defaultdict(Record)
+        self.checks: dict[Record, CheckRequest] = {}
         self._previews: list[Plan] = []
 
     def record_of(self, construct: IConstruct) -> Record:
@@ -64,9 +70,10 @@ class Bridge(_Script):
             message = json.loads(request)
             records = {path: self._records[handle] for handle, path in message["handles"]}
             tree = Tree(records, dict(message["charts"]), one_chart=message["purpose"] == "chart")
-            planned = plan(tree, self._objects())
+            checks = [self.checks[record] for record in records.values() if record in self.checks]
+            planned = plan(tree, self._objects(), is_checked=bool(checks))
             is_preview = message["purpose"] == "preview"
-            if failure := describe_faults(planned) if is_preview else conclude(planned):
+            if failure := describe_faults(planned) if is_preview else conclude(planned, checks):
                 return json.dumps({"error": failure})
             if is_preview:
                 self._previews.append(planned)

@@ -1,6 +1,6 @@
-"""The only module of this package that uses `_check`. Only `PlacementCheck` loads it."""
+"""Runs each `PlacementCheck`. An app that has none loads neither this nor `_check`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from .._check.engine import Checker, check_rule
@@ -9,13 +9,13 @@ from .._check.report import Report
 from .._check.reservations import Reservation, check_namespace, pool_named
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource
+from .._edits.calls import Origin
+from .._edits.diagnostics import Notice
+from .._edits.planning import Plan
+from .._edits.record import Record
+from .._edits.tree import label, lineage_of
 from .._pools.pool import NodePool
 from .._values.items import flatten_unordered
-from .calls import Origin
-from .planning import Plan
-from .record import Record
-
-__all__ = ["CheckRequest", "Report"]
 
 _NO_FILE = Parsed(None, [])
 
@@ -54,18 +54,13 @@ class CheckRequest:
         ]
         self._owners.setdefault(pool_named(pool, self.pools), {}).update(dict.fromkeys(checked))
 
-    @staticmethod
-    def neighbours_in(plan: Plan) -> Neighbours:
-        """A workload may refer to an object outside the scope, so all checks share these."""
-        return Neighbours((resource, _NO_FILE) for resource in plan.resources)
-
-    def report(self, plan: Plan, neighbours: Neighbours) -> Report:
+    def report(self, resources: Iterable[Resource], plan: Plan, neighbours: Neighbours) -> Report:
         def is_ignored(resource: Resource, rule: str) -> bool:
             scopes = plan.tree.above(resource.construct_path or "")
             return any((scope.record, rule) in self._ignored_within for scope in scopes)
 
         checker = self._checker(self.pools)
-        own = ((resource, _NO_FILE) for resource in plan.by_check.get(self.scope, ()))
+        own = ((resource, _NO_FILE) for resource in resources)
         reservations = [
             Reservation(
                 pool,
@@ -80,6 +75,34 @@ class CheckRequest:
     def _checker(self, pools: Iterable[NodePool]) -> Checker:
         """Raises for a bad pool or rule."""
         return Checker(pools, self._ignored_rules, extended_resources=self.extended_resources)
+
+
+def reports(checks: Sequence[CheckRequest], plan: Plan) -> Iterator[Report]:
+    # A workload may refer to an object outside the scope, so all checks share these.
+    neighbours = Neighbours((resource, _NO_FILE) for resource in plan.resources)
+    by_scope = _by_scope(checks, plan)
+    return (check.report(by_scope[check.scope], plan, neighbours) for check in checks)
+
+
+def empty_checks(checks: Sequence[CheckRequest], plan: Plan) -> Iterator[Notice]:
+    if not plan.resources or not all(plan.tree.charts.values()):
+        return  # what a check is meant for may be in another chart
+    by_scope = _by_scope(checks, plan)
+    for check in checks:
+        if not by_scope[check.scope]:
+            yield Notice(
+                check.origin,
+                f"PlacementCheck has no object at or below {label(check.scope)}. "
+                "Put it in the app, or in the chart that it should check.",
+            )
+
+
+def _by_scope(checks: Sequence[CheckRequest], plan: Plan) -> dict[str, list[Resource]]:
+    by_scope: dict[str, list[Resource]] = {check.scope: [] for check in checks}
+    for resource in plan.resources:
+        for scope in by_scope.keys() & lineage_of(resource.construct_path or ""):
+            by_scope[scope].append(resource)
+    return by_scope
 
 
 @lru_cache

@@ -1,38 +1,51 @@
 """What the user sees of a synth: its warnings, and why it failed."""
 
+from __future__ import annotations
+
 import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from .._edits.diagnostics import Notice
+from .._edits.planning import Plan
 from .._values.errors import SchedulingWarning, counted, printable
-from .planning import Plan
 
 if TYPE_CHECKING:
     from .._check.findings import Finding
+    from .checking import CheckRequest
 
 _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came through Node
 
 
-def conclude(plan: Plan) -> str | None:
+def conclude(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     """Give the warnings and run every `PlacementCheck`. Returns why the synth fails, if it does."""
-    if plan.faults:
-        return describe_faults(plan)
+    return (
+        describe_faults(plan) or _warn(plan.notices) or (_check(plan, checks) if checks else None)
+    )
+
+
+def _warn(notices: Iterable[Notice]) -> str | None:
     try:
-        for origin, message in plan.notices:
+        for origin, message in notices:
             warnings.warn_explicit(printable(message), SchedulingWarning, *origin)
     except SchedulingWarning as warning:  # a filter made it an error
         return str(warning)
+    return None
+
+
+def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
+    from .checking import empty_checks, reports  # noqa: PLC0415 - only an app with a check pays
+
+    if failure := _warn(empty_checks(checks, plan)):
+        return failure
     findings: dict[Finding, bool] = {}  # with whether each fails the synth
     not_judged: dict[str, None] = {}
-    neighbours = None
-    for check in plan.tree.checks:
-        neighbours = neighbours or check.neighbours_in(plan)
-        report = check.report(plan, neighbours)
+    for check, report in zip(checks, reports(checks, plan), strict=True):
         not_judged |= dict.fromkeys(map(str, report.not_judged))
         for finding in report.findings:
             fails = check.strict or finding.severity == "error"

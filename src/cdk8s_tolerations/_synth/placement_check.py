@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from constructs import Construct, IConstruct
 
+from .._check.report import Report
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
 from .._values.frozen import FrozenList
@@ -13,7 +14,7 @@ from .._values.items import flatten_unordered
 from .._values.syntax import check_text
 from .arguments import record_within
 from .bridge import bridge, check_construct
-from .checking import CheckRequest, Report
+from .checking import CheckRequest, reports
 
 
 class PlacementCheck(Construct):
@@ -66,7 +67,7 @@ class PlacementCheck(Construct):
             strict=strict,
         )
         super().__init__(scope, id)
-        bridge().record_of(self).check = self._request
+        bridge().checks[bridge().record_of(self)] = self._request
 
     @property
     def pools(self) -> list[NodePool]:
@@ -116,8 +117,8 @@ class PlacementCheck(Construct):
 
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
-        plan = bridge().preview(self)
-        return self._request.report(plan, self._request.neighbours_in(plan))
+        (report,) = reports([self._request], bridge().preview(self))
+        return report
 
     def pools_for(self, construct: IConstruct, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.

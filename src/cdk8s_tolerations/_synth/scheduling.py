@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from constructs import Construct, IConstruct
 
-from .._manifests.paths import check_path
+from .._edits.calls import Filter, Origin
+from .._edits.record import Record, TaughtPath
 from .._pools.pool import NodePool
 from .._values.frozen import FrozenList
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.toleration import Toleration
+from .._workloads.paths import check_path
 from .arguments import (
     check_custom_kind,
     read_attract,
@@ -22,9 +24,7 @@ from .arguments import (
     record_within,
 )
 from .bridge import bridge
-from .calls import Filter, Origin
 from .nodes import NodeLike
-from .record import Record, TaughtPath
 
 
 class Scheduling:

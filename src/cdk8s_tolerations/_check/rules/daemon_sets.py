@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..._manifests.selection import Term
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
+from ..._podspec.selection import Term
 from ..._pools.labels import OLDER_NAMES, OS, REAL_VALUES
 from ..._values.requirement import Requirement
 from .. import fixes

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._documents.resource import dig
-from ..._manifests.kinds import kind_name
-from ..._manifests.spread import AntiAffinity, Spread, is_for_each_revision, limits_on_itself
 from ..._placement.placement import Placement
 from ..._placement.room import Room
+from ..._podspec.spread import AntiAffinity, Spread, is_for_each_revision, limits_on_itself
 from ..._pools.labels import HOSTNAME
 from ..._values.errors import counted
 from ..._values.requirement import label_number
+from ..._workloads.kinds import kind_name
 from ..findings import compose
 from ..reasons import reasons
 from ..workload import Workload

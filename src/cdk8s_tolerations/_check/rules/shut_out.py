@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..._documents.resource import dig
-from ..._manifests.selection import AFFINITY, NodeConstraint, Term, preferred_terms
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
+from ..._podspec.selection import AFFINITY, NodeConstraint, Term, preferred_terms
 from ..._pools.labels import KUBELET_LABEL
 from .. import fixes
 from ..findings import compose

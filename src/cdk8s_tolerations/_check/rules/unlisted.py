@@ -33,7 +33,7 @@ def _may_go_to_fargate(pod: Pod, fit: PoolFit, pools: Sequence[PoolFacts]) -> bo
         return False
     template = facts_of(fit.pool).template
     if template and template.profile:
-        return template.profile.may_take(pod.identity, by_an_operator=pod.site.site is not None)
+        return template.profile.may_take(pod.identity, by_an_operator=pod.site.path is not None)
     return not eks.are_profiles_known(pools)
 
 

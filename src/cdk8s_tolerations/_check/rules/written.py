@@ -35,7 +35,7 @@ def invalid_selector(manifest: Manifest) -> Iterator[Note]:
         yield Note(
             f"{dotted(location)}: {reason}",
             severity="warning" if site and not site.is_exact else None,
-            site=site.site if site else None,
+            site=site.path if site else None,
             about=[reason],
         )
     for wrong, right in manifest.misplaced:
@@ -64,4 +64,4 @@ def _site_of(manifest: Manifest, location: Location) -> str | None:
     """The custom resource's site whose own list this is in."""
     holder = location[: location.index("tolerations")]
     sites = (workload.placement.pod.site for workload in manifest.workloads)
-    return next((site.site for site in sites if site.tolerations_at == holder), None)
+    return next((site.path for site in sites if site.tolerations_at == holder), None)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from .._documents.resource import Resource
-from .._manifests.affinity import Preference, any_of
+from .._podspec.affinity import Preference, any_of
 from .._pools.pool import NodePool
 from .._values.errors import show
 from .._values.requirement import Requirements

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._documents.resource import Resource, resources_in
-from .._manifests.kinds import Kinds
 from .._values.errors import show, suggest
+from .._workloads.kinds import Kinds
 from .applying import Applier
 from .diagnostics import Diagnostics, Notice
 from .editing import Edits, with_field
 from .record import TaughtPath
-from .tree import Tree, label, lineage_of
+from .tree import Tree
 
 
 class Rendered(NamedTuple):
@@ -32,15 +32,13 @@ class Plan:
     notices: list[Notice]
     resources: list[Resource]
     """The objects as edited. They are kept only for a `PlacementCheck` or a taught path."""
-    by_check: dict[str, list[Resource]]
-    """The same, by the scope of each `PlacementCheck` that they are in."""
 
 
-def plan(tree: Tree, objects: Iterable[Rendered]) -> Plan:
+def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -> Plan:
     """Reads each object once, changes neither argument, and neither warns nor raises."""
     taught_paths = [taught for record in tree.records.values() for taught in record.taught_paths]
     kinds = Kinds(dict.fromkeys((taught.kind, taught.path) for taught in taught_paths))
-    keeps_resources = bool(taught_paths or tree.checks)
+    keeps_resources = is_checked or bool(taught_paths)
     diagnostics, edits, resources = Diagnostics(), Edits(), []
     for path, message in _unknown_kinds(tree, kinds):
         diagnostics.fail(path, message)
@@ -55,12 +53,10 @@ def plan(tree: Tree, objects: Iterable[Rendered]) -> Plan:
             if keeps_resources:
                 resources.append(edited)
 
-    by_check = _by_check(tree, resources)
     notices = list(diagnostics.notices(tree))
     if all(tree.charts.values()):  # or else what they are meant for may be in another chart
         notices += _unused_paths(taught_paths, resources)
-        notices += _empty_checks(tree, by_check) if resources else ()
-    return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources, by_check)
+    return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources)
 
 
 def _unknown_kinds(tree: Tree, kinds: Kinds) -> Iterator[tuple[str, str]]:
@@ -87,22 +83,4 @@ def _unused_paths(
                 origin,
                 f"add_pod_path() reached no pod spec: no {kind} has {show(path.text)}. "
                 'Check its spelling, or put a "?" before the fields to create.',
-            )
-
-
-def _by_check(tree: Tree, resources: Sequence[Resource]) -> dict[str, list[Resource]]:
-    by_scope: dict[str, list[Resource]] = {check.scope: [] for check in tree.checks}
-    for resource in resources if by_scope else ():
-        for scope in by_scope.keys() & lineage_of(resource.construct_path or ""):
-            by_scope[scope].append(resource)
-    return by_scope
-
-
-def _empty_checks(tree: Tree, by_check: dict[str, list[Resource]]) -> Iterator[Notice]:
-    for check in tree.checks:
-        if not by_check[check.scope]:
-            yield Notice(
-                check.origin,
-                f"PlacementCheck has no object at or below {label(check.scope)}. "
-                "Put it in the app, or in the chart that it should check.",
             )

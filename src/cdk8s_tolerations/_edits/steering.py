@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .._documents.resource import Location, Resource, dig
-from .._manifests import reach
-from .._manifests.affinity import preferring, requiring
-from .._manifests.kinds import Kinds
-from .._manifests.paths import Site, Write
-from .._manifests.pod_sites import pod_sites
-from .._manifests.selection import NodeSelection
+from .._podspec.affinity import preferring, requiring
+from .._podspec.selection import NodeSelection
 from .._values.errors import TolerationsError, show
 from .._values.requirement import Requirement
+from .._workloads import reach
+from .._workloads.kinds import Kinds
+from .._workloads.paths import Site, Write
+from .._workloads.pod_sites import pod_sites
 from .calls import Attract, Call, Pin, Preferring
 from .conflicts import against_pool, first_impossible
 from .diagnostics import Shortfall
@@ -101,9 +101,9 @@ class Steering:
         missed = reach.unreached(self.resource, self.kinds, reach.REQUIRED_AFFINITY)
         out_of_reach = {site.place for site in missed}
         for pods in pod_sites(self.resource, self.kinds, lambda *_other_object: None).sites:
-            if pods.site and pods.site not in out_of_reach:
+            if pods.path and pods.path not in out_of_reach:
                 node_affinity = dig(pods.spec, "affinity", "nodeAffinity")
-                yield (pods.site,), NodeSelection.read(pods.spec, node_affinity)
+                yield (pods.path,), NodeSelection.read(pods.spec, node_affinity)
 
     def _check_pin(self, pin: Pin, sites: list[Site], field: reach.Field) -> None:
         if any(site.fields.get("nodeName") for site in sites):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._documents.resource import Location, dotted
 from .._values.errors import TolerationsError, show
 from .._values.requirement import Requirement, Requirements, allowed_values, boundary_values
-from .paths import Site
+from .._workloads.paths import Site
 from .selection import NOTHING, NodeConstraint, NodeSelection, Term, conflict_in
 
 _REQUIRED = ("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")

@@ -23,7 +23,7 @@ _NO_SITE = "It has no pod template where its kind keeps one."
 
 @dataclass(slots=True)
 class PodSite:
-    site: str | None
+    path: str | None
     """The dotted path, or `None` for a built-in kind."""
     spec: Mapping[str, Any]
     """In the shape of a PodSpec, with what the site inherits. It shares values with the object."""
@@ -87,7 +87,7 @@ def _built_in(kind: str, data: Document) -> list[PodSite]:
     else:
         replicas = count(data["spec"].get("replicas"))
     site = PodSite(
-        site=None,
+        path=None,
         spec=spec,
         labels=_mapping(dig(template, "metadata", "labels")),
         replicas=replicas,
@@ -112,7 +112,7 @@ def _taught(resource: Resource, operator: Operator | None, taught: Paths) -> lis
             spec = pod_fields(site, data)
             sites.append(
                 PodSite(
-                    site=dotted(location),
+                    path=dotted(location),
                     labels=_mapping(spec.pop("labels", None)),
                     spec=spec,
                     replicas=None,
@@ -150,7 +150,7 @@ def _known(
         pods = _pod_site(component, section, site, document, writable)
         pods = replace(pods, is_exact=pods.is_exact and operator.is_exact)
         if why := component.not_judged or _why_unsettled(pods):
-            reasons.append(f"The pods of {pods.site} are not placed, because {why}.")
+            reasons.append(f"The pods of {pods.path} are not placed, because {why}.")
         elif reference and lender:
             sites.append(_with_lender(pods, reference, lender))
         else:
@@ -184,7 +184,7 @@ def _pod_site(
 
     with_list = [layer for layer, _ in overrides if layer.fields.get("tolerations")]
     return PodSite(
-        site=dotted(site.location),
+        path=dotted(site.location),
         spec=spec,
         labels=labels,
         replicas=component.replicas_in(section),

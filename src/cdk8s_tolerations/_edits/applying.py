@@ -5,11 +5,11 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from .._documents.resource import Location, Resource, dotted
-from .._manifests.kinds import Kinds, is_node_agent, kind_name
-from .._manifests.merge import Change, Merged, merge
-from .._manifests.paths import Site
-from .._manifests.reach import why_unreached
+from .._podspec.merge import Change, Merged, merge
 from .._values.normalized import NormalizedToleration, not_a_list
+from .._workloads.kinds import Kinds, is_node_agent, kind_name
+from .._workloads.paths import Site
+from .._workloads.reach import why_unreached
 from .calls import Call, Revoke, Tolerate, Workload
 from .diagnostics import Diagnostics, Shortfall
 from .draft import Draft, Refusal

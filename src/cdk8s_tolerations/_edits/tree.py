@@ -1,16 +1,11 @@
 """The construct tree at one synth, where a path does identify a construct."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .._documents.resource import Resource
 from .record import Record
-
-if TYPE_CHECKING:
-    from .checking import CheckRequest
 
 _DEFAULT_CHILDREN = ("Resource", "Default")
 
@@ -27,10 +22,6 @@ class Tree:
     """Whether each is being rendered."""
     one_chart: bool
     """Whether a chart is rendered alone, rather than its app."""
-
-    @property
-    def checks(self) -> list[CheckRequest]:
-        return [record.check for record in self.records.values() if record.check]
 
     def above(self, path: str) -> list[Scope]:
         """The known constructs at and above a path, nearest first."""

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import chain, product
 
-from .._manifests.selection import NOTHING, NodeConstraint, NodeSelection, Term
+from .._podspec.selection import NOTHING, NodeConstraint, NodeSelection, Term
 from .._pools.pool import NodePool, facts_of
 from .._values.errors import show
 from .calls import Attract, Call, Pin

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from .._manifests.paths import PodPath
 from .._values.errors import TolerationsError
+from .._workloads.paths import PodPath
 from .calls import Call, Origin, Pin, Revoke, Tolerate, Workload
 from .names import NameIndex
-
-if TYPE_CHECKING:
-    from .checking import CheckRequest
 
 
 class TaughtPath(NamedTuple):
@@ -30,7 +27,6 @@ class Record:
         self.calls: list[Call] = []
         self.excluded: set[Record] = set()
         self.taught_paths: dict[TaughtPath, None] = {}
-        self.check: CheckRequest | None = None
         self.scheduling: object = None
         self.is_toleration_scope = False
         self._identities: set[Hashable] = set()

@@ -1,0 +1,1 @@
+"""Documents and calls in, edits out. It runs without Node."""

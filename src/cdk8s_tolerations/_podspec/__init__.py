@@ -1,0 +1,1 @@
+"""One pod spec, of no kind: its tolerations, node selection, spread and requests."""
