@@ -9,17 +9,25 @@ file=PATH     is written to PATH
 in=PATH       must stand in the file PATH
 rule=ID       is a diff of a pod spec: before it the rule has a finding, and after it none has
 sh            is not run here: it installs or builds, which .ci/run does, or it needs a cloud
+
+Each page has a process of its own, since Node keeps the folder that it started in. A plain
+`cdk8s-tolerations` command runs inside that process. Any other line goes to a real shell.
 """
 
 import doctest
 import json
+import os
 import re
+import shlex
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
+from command import command_support
+
 BLOCK = re.compile(r"^```(\w+)(.*)\n((?s:.*?))^```$", re.MULTILINE)
+PLAIN_COMMAND = re.compile(r"cdk8s-tolerations( [\w./:=,-]+| '[^']*')*")
 
 
 def blocks(page):
@@ -27,10 +35,13 @@ def blocks(page):
         yield language, dict(pair.split("=", 1) for pair in info.split()), text
 
 
-def shell(command, stdin=None):
-    done = subprocess.run(
-        command, shell=True, input=stdin, capture_output=True, text=True, check=False
-    )
+def output_of(command, stdin=""):
+    if PLAIN_COMMAND.fullmatch(command):
+        done = command_support.run(*shlex.split(command)[1:], stdin=stdin)
+    else:
+        done = subprocess.run(
+            command, shell=True, input=stdin, capture_output=True, text=True, check=False
+        )
     return done.stdout + done.stderr
 
 
@@ -58,7 +69,7 @@ def rules_found(diff, marks, *, dropping):
         spec += "containers: [{name: app}]\n"
     command = "cdk8s-tolerations check - --nodes pools.yaml --format json"
     command += f" --reserve {marks['reserve']}" if "reserve" in marks else ""
-    report = json.loads(shell(command, head + textwrap.indent(spec, "   ")))
+    report = json.loads(output_of(command, head + textwrap.indent(spec, "   ")))
     return [finding["rule"] for finding in report["findings"]]
 
 
@@ -78,10 +89,19 @@ def run(language, marks, text, namespace):
     elif language == "console":
         for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
             command, _, expected = example.partition("\n")
-            printed = shell(command)
+            printed = output_of(command)
             assert is_shown_as(printed, expected), f"$ {command}\n{printed}"
     else:
         assert language == "sh", f"nothing runs this block:\n{text}"
+
+
+def run_page(page, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "COLUMNS": "80"}
+    command = [sys.executable, __file__, page]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "SchedulingWarning" not in done.stderr
 
 
 if __name__ == "__main__":

@@ -1,9 +1,5 @@
 import itertools
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import manual_runner
 import pytest
@@ -18,26 +14,11 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
-def succeeds(arguments, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "COLUMNS": "80"}
-    command = [sys.executable, *arguments]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "SchedulingWarning" not in done.stderr
-
-
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name
 )
 def test_the_examples_run(page, tmp_path):
-    succeeds([manual_runner.__file__, page], tmp_path)
-
-
-def test_the_readme_and_the_examples_pass_mypy(tmp_path):
-    code = [text for language, _, text in manual_runner.blocks(PAGES[0]) if language == "python"]
-    (tmp_path / "readme.py").write_text("".join(code))
-    succeeds(["-m", "mypy", "--strict", "readme.py", ROOT / "examples/shop/main.py"], tmp_path)
+    manual_runner.run_page(page, tmp_path)
 
 
 def anchors(page):

@@ -4,16 +4,19 @@ import json
 import subprocess
 import sys
 
+import manual_runner
 from support import ROOT
 
+MYPY = (sys.executable, "-m", "mypy", "--strict")
 USES = ROOT / "tests" / "types" / "uses.py"
 LINES = USES.read_text().splitlines()
 WRONG = [f"{number}: {line}" for number, line in enumerate(LINES, 1) if line.endswith("  # wrong")]
 
 
-def output_of(*command, folder):
+def output_of(*command, folder, status=1):
+    """Both checkers exit with 1 when they find errors."""
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 1, done.stdout + done.stderr  # both say "found errors" so
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -29,8 +32,13 @@ def test_pyright():
 
 
 def test_mypy(tmp_path):
-    output = output_of(
-        sys.executable, "-m", "mypy", "--strict", "-O", "json", USES, folder=tmp_path
-    )
+    output = output_of(*MYPY, "-O", "json", USES, folder=tmp_path)
     found = map(json.loads, output.splitlines())
     assert quoted(error["line"] for error in found if error["severity"] == "error") == WRONG
+
+
+def test_the_readme_and_the_shop_pass_mypy(tmp_path):
+    blocks = manual_runner.blocks(ROOT / "README.md")
+    code = [text for language, _, text in blocks if language == "python"]
+    (tmp_path / "readme.py").write_text("".join(code))
+    output_of(*MYPY, "readme.py", ROOT / "examples/shop/main.py", folder=tmp_path, status=0)

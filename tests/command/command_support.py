@@ -17,7 +17,8 @@ POOLS = {
 def run(*arguments, stdin=None):
     old_click = "mix_stderr" in inspect.signature(CliRunner).parameters
     runner = CliRunner(env={"COLUMNS": "80"}, **({"mix_stderr": False} if old_click else {}))
-    return runner.invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+    words = list(map(str, arguments))
+    return runner.invoke(cli, words, stdin, catch_exceptions=False, prog_name="cdk8s-tolerations")
 
 
 def findings(*arguments, **options):
