@@ -10,13 +10,24 @@ NODE := node_modules/.installed
 CONTROL_PLANE := .tools/kubernetes-$(KUBERNETES)
 CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 
-.PHONY: synth test lint helm actionlint conformance bench
+# These start other tools, and pre-commit needs a package index.
+INTEGRATION := tests/ci tests/test_types.py tests/test_examples.py
+PYTEST := .venv/bin/pytest -n auto --dist loadgroup
+
+.PHONY: synth test integration bytecode lint helm actionlint conformance bench
 
 synth: $(VENV) $(NODE)
 	node_modules/.bin/cdk8s synth --no-check-upgrade
 
-test: $(VENV) $(NODE)
-	.venv/bin/pytest -n auto $(PYTEST_FLAGS)
+test: bytecode $(NODE)
+	$(PYTEST) $(addprefix --ignore=,$(INTEGRATION)) $(PYTEST_FLAGS)
+
+integration: bytecode $(NODE)
+	$(PYTEST) $(INTEGRATION) $(PYTEST_FLAGS)
+
+# As an installed package has. Under PYTHONDONTWRITEBYTECODE, each process would compile it anew.
+bytecode: $(VENV)
+	.venv/bin/python -m compileall -q src
 
 lint: $(VENV) $(NODE)
 	.venv/bin/ruff check .
@@ -30,11 +41,10 @@ helm: .tools/helm/bin/helm
 
 actionlint: .tools/actionlint/bin/actionlint
 
-conformance: $(VENV) helm $(CONTROL_PLANE)/bin/kube-apiserver
+conformance: bytecode helm $(CONTROL_PLANE)/bin/kube-apiserver
 	PATH="$(CURDIR)/$(CONTROL_PLANE)/bin:$$PATH" SEED=$(SEED) .venv/bin/pytest conformance $(PYTEST_FLAGS)
 
-bench: $(VENV)
-	.venv/bin/python -m compileall -q src  # as an installed package would be
+bench: bytecode
 	.venv/bin/python bench/run.py $(BENCH_FLAGS)
 
 $(VENV): pyproject.toml

@@ -20,6 +20,8 @@ from cdk8s_tolerations import (
     TolerationsError,
 )
 
+pytestmark = pytest.mark.xdist_group("imported")  # `cdk8s import` is slow, so one worker runs it
+
 VALUE = Toleration.is_("pool", "db", effect="NoExecute", evict_after=60)
 KEYWORDS = {"key": "pool", "operator": "Equal", "value": "db", "effect": "NoExecute"}
 WIRE = KEYWORDS | {"tolerationSeconds": 60}
