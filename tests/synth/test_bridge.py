@@ -14,7 +14,7 @@ from constructs import IValidation
 from constructs_support import deployment, keys, raw, specs, written
 from support import exists, manifest, nest, pod_spec
 
-from cdk8s_tolerations import Scheduling
+from cdk8s_tolerations import NodePool, PlacementCheck, Scheduling
 
 BY_OBJECT = cdk8s.YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE
 every_layout = pytest.mark.parametrize("layout", cdk8s.YamlOutputType)
@@ -178,13 +178,97 @@ def test_an_unfinished_workload_in_another_chart_is_not_rendered():
     assert keys(done) == {"web": ["new"]}
 
 
-def test_documents_that_do_not_pair_up_with_objects_fail_loudly():
+def test_an_object_made_while_its_chart_is_rendered_is_left_out_as_cdk8s_leaves_it():
+    def documents(tolerate):
+        chart = cdk8s.Testing.chart()
+        web = deployment(chart)
+        web.metadata.add("lazy", cdk8s.Lazy.any(Producer(lambda: deployment(chart, "late").name)))
+        tolerate(chart, [web])
+        return chart.to_json()
+
+    (ours,) = documents(with_ours)
+    assert [ours] == documents(with_plus)
+
+
+def after_questions(questions, build):
+    """The YAML of an app that was asked about before `build`, a generator, had finished it."""
+    app = cdk8s.Testing.app()
+    placement = PlacementCheck(app, "placement", pools=[NodePool("general")])
+    for workload in build(app):
+        for _ in range(questions):
+            placement.report()
+            assert placement.pools_for(workload) == ["general"]
+    return app.synth_yaml()
+
+
+def every_kind_of_workload(app):
+    chart = cdk8s.Chart(app, "shop")
+    props = {"containers": [kplus.ContainerProps(image="app", port_number=80)], "spread": True}
+    web = kplus.Deployment(chart, "web", **props)
+    web.expose_via_ingress("/")
+    kplus.StatefulSet(chart, "db", **props)
+    kplus.DaemonSet(chart, "agent", **props)
+    kplus.Job(chart, "job", **props)
+    kplus.CronJob(chart, "cron", schedule=cdk8s.Cron.daily(), **props)
+    kplus.Pod(chart, "pod", containers=props["containers"]).scheduling.separate(web)
+    yield web
+    web.scheduling.spread(weight=1)
+    yield web
+
+
+def a_validation_that_renders_and_one_that_acts_once(app):
+    web = deployment(cdk8s.Chart(app, "shop"), spread=True)
+    once = [lambda: web.scheduling.spread(topology=kplus.Topology.REGION)]
+    app.node.add_validation(Validation(lambda: once and once.pop()()))
+    app.node.add_validation(Validation(cdk8s.ApiObject.of(web).to_json))
+    yield web
+
+
+def a_workload_made_by_an_override(app):
+    class Preparing(cdk8s.Chart):
+        def to_json(self):
+            self.node.try_find_child("web") or deployment(self, spread=True)
+            return super().to_json()
+
+    yield Preparing(app, "shop")
+
+
+def a_dependency_added_later(app):
+    chart = cdk8s.Chart(app, "shop")
+    web, first, second = (deployment(chart, name) for name in ("web", "first", "second"))
+    web.node.add_dependency(first)
+    yield web
+    cdk8s.ApiObject.of(web).add_dependency(cdk8s.ApiObject.of(second))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        every_kind_of_workload,
+        a_validation_that_renders_and_one_that_acts_once,
+        a_workload_made_by_an_override,
+        a_dependency_added_later,
+    ],
+)
+def test_asking_a_question_changes_no_output(build):
+    assert after_questions(3, build) == after_questions(0, build)
+
+
+def test_a_question_that_fails_changes_no_output():
     chart = cdk8s.Testing.chart()
-    intruder = Producer(lambda: deployment(chart, "intruder").name)
-    deployment(chart).metadata.add("lazy", cdk8s.Lazy.any(intruder))
-    Scheduling.of(chart).tolerate("new")
-    with pytest.raises(RuntimeError, match="2 objects but 1 documents"):
-        chart.to_json()
+    deployment(chart, spread=True)
+    kplus.Deployment(chart, "empty")
+    with pytest.raises(RuntimeError, match="at least 1 container"):
+        PlacementCheck(chart, "placement").report()
+    chart.node.try_remove_child("empty")
+    assert chart.node.root.synth_yaml().count("topologyKey") == 2
+
+
+def test_a_question_fails_where_a_validation_does():
+    chart = cdk8s.Testing.chart()
+    kplus.Ingress(chart, "no-rules")
+    with pytest.raises(RuntimeError, match="Validation failed"):
+        PlacementCheck(chart, "placement").report()
 
 
 def test_more_objects_than_one_batch():

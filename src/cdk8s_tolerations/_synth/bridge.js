@@ -42,7 +42,21 @@ class Bridge {
 
   /** @param {import("cdk8s").App} app */
   preview(app) {
-    exchange(this, app, renderApp(app, false), "preview");
+    /** @type {Set<any>} */
+    const workloads = new Set();
+    const prepare = () => {
+      renderWithoutTrace(app, workloads); // a validation may render,
+      // Unlike cdk8s's own pass, this adds no dependencies, which would reorder a later synth.
+      if (app.node.findAll().flatMap(({ node }) => node.validate()).length) validate(app);
+      renderWithoutTrace(app, workloads); // and may make workloads
+    };
+    try {
+      prepare();
+      const charts = new Map(app.charts.map((chart) => [chart, renderChart(chart, prepare)]));
+      exchange(this, app, charts, "preview");
+    } finally {
+      for (const workload of workloads) delete workload._toPodSpec;
+    }
   }
 
   /** Python overrides this. @param {string} request @returns {string} */
@@ -54,29 +68,38 @@ class Bridge {
   failing(message) {}
 }
 
-/** @param {Construct} construct @param {string} message @returns {never} */
-function fail(construct, message) {
-  bridges.get(construct.node.root)?.failing(message);
-  throw new Error(message);
-}
-
-/** A chart's objects, in the order of its documents. @param {AnyChart} chart */
-function objectsOf(chart) {
-  const constructs = /** @type {any[]} */ (new DependencyGraph(chart.node).topology());
-  return constructs.filter((child) => child instanceof ApiObject && Chart.of(child) === chart);
-}
-
-/** @param {AnyChart} chart @param {any[]} documents @returns {Rendered[]} */
-function pair(chart, documents, sealed = false) {
-  const objects = objectsOf(chart);
-  if (objects.length !== documents.length) {
-    fail(
-      chart,
-      `cdk8s-tolerations: [${chart.node.path}] has ${objects.length} objects but ` +
-        `${documents.length} documents. Do not add or remove objects while they are rendered.`,
-    );
+/**
+ * cdk8s-plus appends to a workload's `scheduling` as it renders `spread=True`. Lend it a copy.
+ * @param {Construct} app @param {Set<any>} workloads gains each one that is to be restored
+ */
+function renderWithoutTrace(app, workloads) {
+  for (const workload of /** @type {any[]} */ (app.node.findAll())) {
+    const { _toPodSpec } = workload;
+    if (!_toPodSpec || !workload.scheduling || workloads.has(workload)) continue;
+    workloads.add(workload);
+    workload._toPodSpec = () => {
+      const scheduling = Object.create(workload.scheduling);
+      for (const [name, value] of Object.entries(workload.scheduling)) {
+        if (Array.isArray(value)) scheduling[name] = [...value];
+      }
+      return _toPodSpec.call(Object.create(workload, { scheduling: { value: scheduling } }));
+    };
   }
-  return objects.map((construct, index) => ({ construct, document: documents[index], sealed }));
+}
+
+/**
+ * Has cdk8s validate the app and resolve its dependencies, by rendering a chart of no objects.
+ * @param {Construct} construct
+ */
+function validate(construct) {
+  toJson.call({ node: { scope: construct, findAll: () => [] } });
+}
+
+/** A chart's objects, in cdk8s's order. @param {AnyChart} chart @returns {Rendered[]} */
+function renderObjects(chart, sealed = false) {
+  return /** @type {any[]} */ (new DependencyGraph(chart.node).topology())
+    .filter((child) => child instanceof ApiObject && Chart.of(child) === chart)
+    .map((construct) => ({ construct, document: construct.toJson(), sealed }));
 }
 
 /** @param {Rendered[]} rendered */
@@ -84,12 +107,13 @@ function documentsOf(rendered) {
   return rendered.map(({ document }) => document);
 }
 
-/** Goes through a Python override, which may prepare the chart. @param {AnyChart} chart */
-function renderChart(chart) {
+/** Goes through a Python override, which may add to the chart. @param {AnyChart} chart */
+function renderChart(chart, prepare = () => validate(chart)) {
   /** @type {Rendered[] | undefined} */
   let rendered;
   answers.set(chart, () => {
-    rendered = pair(chart, toJson.call(chart));
+    prepare();
+    rendered = renderObjects(chart);
     return documentsOf(rendered);
   });
   try {
@@ -97,21 +121,14 @@ function renderChart(chart) {
   } finally {
     answers.delete(chart);
   }
-  return rendered ?? pair(chart, toJson.call(chart), true);
+  return rendered ?? renderObjects(chart, true);
 }
 
 /** jsii defines an override on the instance for good. @param {AnyChart} chart */
 function renderEachObject(chart) {
-  return objectsOf(chart).map((construct) => {
-    return { construct, document: construct.toJson(), sealed: Object.hasOwn(construct, "toJson") };
+  return renderObjects(chart).map((object) => {
+    return { ...object, sealed: Object.hasOwn(object.construct, "toJson") };
   });
-}
-
-/** @param {import("cdk8s").App} app @param {boolean} byObject */
-function renderApp(app, byObject) {
-  toJson.call(app); // renders nothing, but validates and orders the charts as a synth first does
-  const render = byObject ? renderEachObject : renderChart;
-  return new Map(app.charts.map((chart) => [chart, render(chart)]));
 }
 
 /**
@@ -134,7 +151,10 @@ function exchange(bridge, root, charts, purpose) {
     return [construct.node.path, document, sealed];
   });
   const { error, edits, uses } = JSON.parse(bridge.decide(JSON.stringify(request)));
-  if (error) fail(root, error);
+  if (error) {
+    bridge.failing(error);
+    throw new Error(error);
+  }
   for (const [index, edit] of uses) {
     const [location, position, value] = JSON.parse(edits[edit]); // anew, or YAML would alias it
     objects[index].document = put(objects[index].document, location, position, value);
@@ -170,7 +190,9 @@ function ownList(list) {
 function editThen(app, write, byObject) {
   const bridge = bridges.get(app);
   if (!bridge) return write.call(app);
-  const charts = renderApp(app, byObject);
+  validate(app);
+  const render = byObject ? renderEachObject : renderChart;
+  const charts = new Map(app.charts.map((chart) => [chart, render(chart)]));
   exchange(bridge, app, charts, "app");
   const answering = byObject ? [...charts.values()].flat().filter(({ sealed }) => !sealed) : [];
   try {
@@ -196,11 +218,10 @@ App.prototype.synthYaml = function () {
 Chart.prototype.toJson = function () {
   const answer = answers.get(this);
   if (answer) return answer();
-  const documents = toJson.call(this);
-  const bridge = bridges.get(this.node.root);
-  if (!bridge) return documents;
-  const rendered = pair(this, documents);
-  exchange(bridge, this.node.root, new Map([[this, rendered]]), "chart");
+  validate(this);
+  const rendered = renderObjects(this);
+  const bridge = bridges.get(this.node.root); // only now: a validation may make the first call
+  if (bridge) exchange(bridge, this.node.root, new Map([[this, rendered]]), "chart");
   return documentsOf(rendered);
 };
 
