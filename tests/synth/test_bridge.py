@@ -119,6 +119,18 @@ def test_a_chart_and_a_workload_made_by_a_validation(layout, tmp_path):
     assert "key: new" in "".join(written(tmp_path).values())
 
 
+@every_layout
+def test_validations_run_as_often_as_without_us_and_may_read_the_charts(layout, tmp_path):
+    def seen_by_a_validation(tolerate):
+        app, seen = tangled_app(tmp_path, layout, tolerate), []
+        app.node.add_validation(Validation(lambda: seen.append(len(app.charts))))
+        app.synth()
+        app.synth_yaml()
+        return seen
+
+    assert seen_by_a_validation(with_ours) == seen_by_a_validation(with_plus) != []
+
+
 def test_nothing_lingers_after_a_synth(tmp_path):
     app = cdk8s.App(outdir=str(tmp_path), yaml_output_type=BY_OBJECT)
     chart = cdk8s.Chart(app, "shop")

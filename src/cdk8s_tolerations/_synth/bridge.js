@@ -155,9 +155,13 @@ function exchange(bridge, root, charts, purpose) {
     bridge.failing(error);
     throw new Error(error);
   }
+  const parsed = edits.map((/** @type {string} */ edit) => JSON.parse(edit));
+  const edited = new Set();
   for (const [index, edit] of uses) {
-    const [location, position, value] = JSON.parse(edits[edit]); // anew, or YAML would alias it
+    // Documents may share a value, but YAML would alias one that a document holds twice.
+    const [location, position, value] = edited.has(index) ? JSON.parse(edits[edit]) : parsed[edit];
     objects[index].document = put(objects[index].document, location, position, value);
+    edited.add(index);
   }
 }
 
@@ -166,14 +170,19 @@ function exchange(bridge, root, charts, purpose) {
  * @param {any} node @param {any[]} location @param {number} position @param {any} value
  * @returns {any}
  */
-function put(node, [key, ...rest], position, value) {
-  if (rest.length > 0) {
+function put(node, location, position, value, depth = 0) {
+  const key = location[depth];
+  if (depth < location.length - 1) {
     const copy = Array.isArray(node) ? ownList(node) : { ...node };
-    return Object.assign(copy, { [key]: put(node[key], rest, position, value) });
+    copy[key] = put(node[key], location, position, value, depth + 1);
+    return copy;
   }
-  const entries = Object.entries(node).filter(([name]) => name !== key);
-  if (value !== null) entries.splice(position, 0, [key, value]);
-  return Object.fromEntries(entries);
+  const names = Object.keys(node).filter((name) => name !== key);
+  if (value !== null) names.splice(position, 0, key);
+  /** @type {any} */
+  const copy = {};
+  for (const name of names) copy[name] = name === key ? value : node[name];
+  return copy;
 }
 
 /** Copies a list only once, however many of its items are edited. @param {any[]} list */
@@ -184,23 +193,33 @@ function ownList(list) {
 }
 
 /**
- * Renders and edits everything first, so that a failure writes no file.
+ * cdk8s asks for the charts once it has validated the app, and before it writes any file. That is
+ * when everything is rendered and edited. It then gets the finished documents.
  * @template T @param {import("cdk8s").App} app @param {() => T} write @param {boolean} byObject
  */
 function editThen(app, write, byObject) {
-  const bridge = bridges.get(app);
-  if (!bridge) return write.call(app);
-  validate(app);
-  const render = byObject ? renderEachObject : renderChart;
-  const charts = new Map(app.charts.map((chart) => [chart, render(chart)]));
-  exchange(bridge, app, charts, "app");
-  const answering = byObject ? [...charts.values()].flat().filter(({ sealed }) => !sealed) : [];
-  try {
-    for (const [chart, rendered] of charts) answers.set(chart, () => documentsOf(rendered));
+  /** @type {AnyChart[] | undefined} */
+  let charts;
+  /** @type {Rendered[]} */
+  let answering = [];
+  const editedCharts = () => {
+    charts = app.charts;
+    const bridge = bridges.get(app);
+    if (!bridge) return charts;
+    const render = byObject ? renderEachObject : renderChart;
+    const byChart = new Map(charts.map((chart) => [chart, render(chart)]));
+    exchange(bridge, app, byChart, "app");
+    for (const [chart, rendered] of byChart) answers.set(chart, () => documentsOf(rendered));
+    if (byObject) answering = [...byChart.values()].flat().filter(({ sealed }) => !sealed);
     for (const { construct, document } of answering) construct.toJson = () => document;
-    return write.call(app);
+    return charts;
+  };
+  try {
+    // Only cdk8s sees this stand-in, so a validation that reads `app.charts` sets nothing off.
+    const get = () => (charts ? app.charts : editedCharts());
+    return write.call(Object.create(app, { charts: { get } }));
   } finally {
-    for (const chart of charts.keys()) answers.delete(chart);
+    for (const chart of charts ?? []) answers.delete(chart);
     for (const { construct } of answering) Reflect.deleteProperty(construct, "toJson");
   }
 }
