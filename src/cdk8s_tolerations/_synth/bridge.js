@@ -18,6 +18,8 @@ const handles = new Map();
 const answers = new Map();
 /** @type {WeakSet<any[]>} copies that no other document shares */
 const ownLists = new WeakSet();
+/** @type {Set<Construct>} apps that are being written object by object, and had no call */
+const unedited = new Set();
 
 class Bridge {
   /** @type {unknown[]} */
@@ -28,8 +30,9 @@ class Bridge {
     return JSON.stringify(this.unread.splice(0, count));
   }
 
-  /** @param {Construct} construct */
+  /** Null where cdk8s would write the app with no edits. @param {Construct} construct */
   handle(construct) {
+    if (isPastEditing(construct.node.root)) return null;
     bridges.set(construct.node.root, this);
     if (!handles.has(construct)) handles.set(construct, handles.size);
     return handles.get(construct);
@@ -66,6 +69,22 @@ class Bridge {
 
   /** Python overrides this, to learn of an error before it is thrown. @param {string} message */
   failing(message) {}
+}
+
+/** Whether cdk8s is rendering with no `Chart.toJson` of ours to come. @param {Construct} app */
+function isPastEditing(app) {
+  if (handles.size > 0) return unedited.has(app);
+  // A synth that began before this file was loaded shows only on the stack.
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = Infinity;
+  const { stack = "" } = new Error();
+  Error.stackTraceLimit = limit;
+  return stack.includes("._synthChart ") || (isByObject(app) && stack.includes(".synth "));
+}
+
+/** @param {any} app */
+function isByObject(app) {
+  return app.yamlOutputType === YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE;
 }
 
 /**
@@ -205,6 +224,7 @@ function editThen(app, write, byObject) {
   const editedCharts = () => {
     charts = app.charts;
     const bridge = bridges.get(app);
+    if (!bridge && byObject) unedited.add(app);
     if (!bridge) return charts;
     const render = byObject ? renderEachObject : renderChart;
     const byChart = new Map(charts.map((chart) => [chart, render(chart)]));
@@ -219,6 +239,7 @@ function editThen(app, write, byObject) {
     const get = () => (charts ? app.charts : editedCharts());
     return write.call(Object.create(app, { charts: { get } }));
   } finally {
+    unedited.delete(app);
     for (const chart of charts ?? []) answers.delete(chart);
     for (const { construct } of answering) Reflect.deleteProperty(construct, "toJson");
   }
@@ -226,8 +247,7 @@ function editThen(app, write, byObject) {
 
 // Calls from Python skip instance properties, so the prototypes are wrapped.
 App.prototype.synth = function () {
-  const byObject = this.yamlOutputType === YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE;
-  return editThen(this, synth, byObject);
+  return editThen(this, synth, isByObject(this));
 };
 
 App.prototype.synthYaml = function () {

@@ -53,7 +53,13 @@ class Bridge(_Script):
     def record_of(self, construct: IConstruct) -> Record:
         """The same record for the same construct, which neither `id()` nor a path would give."""
         check_construct(construct)
-        return self._records[jsii.invoke(self, "handle", [construct])]
+        handle = jsii.invoke(self, "handle", [construct])
+        if handle is None:
+            raise TolerationsError(
+                "The app's first Scheduling or PlacementCheck comes during its synth, too late to "
+                "reach the output. Call Scheduling.of(app) before the synth starts."
+            )
+        return self._records[handle]
 
     def read_query(self, query: object) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(jsii.invoke(self, "readQuery", [query]))
