@@ -1,4 +1,4 @@
-"""Workloads and nodes for timing the command. No two workloads select alike."""
+"""Workloads and nodes for timing the command."""
 
 import json
 import random
@@ -8,6 +8,11 @@ import yaml
 POOLS = 50
 ZONES = ("a", "b", "c")
 PENDING_SHARE = 0.01
+BROAD_SELECTORS = {
+    "anywhere.yaml": {},
+    "on-linux.yaml": {"kubernetes.io/os": "linux"},
+    "in-a-zone.yaml": {"topology.kubernetes.io/zone": ZONES[0]},
+}
 
 
 def node(number):
@@ -36,6 +41,7 @@ def node(number):
 
 
 def workload(number, nodes, chance):
+    """No two of these select alike."""
     pool, name = f"pool-{chance.randrange(POOLS)}", f"web-{number}"
     tolerations = [
         {"key": f"example.com/{name}", "operator": "Exists"},
@@ -65,6 +71,11 @@ def workload(number, nodes, chance):
         "tolerations": tolerations,
         "topologySpreadConstraints": [spread],
     }
+    return deployment(number, spec)
+
+
+def deployment(number, spec):
+    name = f"web-{number}"
     return {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
@@ -75,6 +86,17 @@ def workload(number, nodes, chance):
             "template": {"metadata": {"labels": {"app": name}}, "spec": spec},
         },
     }
+
+
+def tolerating(number, selector):
+    """Tolerates one pool, and selects all of them, so the other pools' taints keep it off."""
+    pool = f"pool-{number % POOLS}"
+    spec = {
+        "containers": [{"name": "web", "image": f"example.com/web-{number}:1"}],
+        "nodeSelector": dict(selector),
+        "tolerations": [{"key": "dedicated", "value": pool, "effect": "NoSchedule"}],
+    }
+    return deployment(number, spec)
 
 
 def change(documents, nodes):
@@ -99,6 +121,13 @@ def write(folder, workloads, nodes, is_changed=False):
     (folder / "workloads.json").write_text(json.dumps(as_list(documents), indent=4))
     (folder / "nodes.yaml").write_text(yaml.dump(node_list, Dumper=yaml.CSafeDumper))
     (folder / "nodes.json").write_text(json.dumps(node_list, indent=4))
+
+
+def write_tolerating(folder, workloads):
+    """Adds a file for each of `BROAD_SELECTORS`."""
+    for name, selector in BROAD_SELECTORS.items():
+        documents = [tolerating(number, selector) for number in range(workloads)]
+        (folder / name).write_text(yaml.dump_all(documents, Dumper=yaml.CSafeDumper))
 
 
 def as_list(items):

@@ -29,8 +29,10 @@ def run(arguments, outdir):
         printed = process.stdout.read().strip()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    expected = 1 if "cdk8s_tolerations" in arguments else 0  # some of those workloads fit no pool
-    if os.waitstatus_to_exitcode(status) != expected or (expected and b"workloads:" not in printed):
+    is_ours = "cdk8s_tolerations" in arguments
+    # Some of the workloads in those files fit no pool.
+    expected = int(is_ours and any(Path(argument).stem == "workloads" for argument in arguments))
+    if os.waitstatus_to_exitcode(status) != expected or (is_ours and b"workloads:" not in printed):
         sys.exit(f"failed: {arguments}")
     # The app is two processes, Python and Node, and prints the sum of their peaks.
     return Run(seconds, (int(printed) if printed.isdigit() else usage.ru_maxrss) / KIB_PER_MIB)
@@ -69,22 +71,22 @@ def synth(workloads, charts, pairs, rounds, folder):
 
 
 def command(workloads_file, nodes_file, rounds, folder):
-    def check(size):
+    def ours(verb, size):
         files = [folder / size / workloads_file, "--nodes", folder / size / nodes_file]
-        return ["-m", "cdk8s_tolerations", "check", *files]
+        return ["-m", "cdk8s_tolerations", verb, *files]
 
-    diff = ["-m", "cdk8s_tolerations", "diff", folder / "changed" / workloads_file]
-    diff += ["--nodes", folder / "changed" / nodes_file]
-    diff += ["--base", folder / "whole" / workloads_file]
-    diff += ["--base-nodes", folder / "whole" / nodes_file]
-    parse = [HERE / "parse.py", folder / "whole" / workloads_file, folder / "whole" / nodes_file]
-    compare(
-        f"check, 10,000 in {workloads_file} against 5,000 in {nodes_file}",
-        {"check": check("whole"), "parse": parse, "a tenth": check("tenth"), "diff": diff},
-        [("check", "parse"), ("check", "a tenth"), ("diff", "check")],
-        rounds,
-        folder,
-    )
+    whole = [folder / "whole" / workloads_file, folder / "whole" / nodes_file]
+    commands = {
+        "check": ours("check", "whole"),
+        "parse": [HERE / "parse.py", *whole],
+        "a tenth": ours("check", "tenth"),
+    }
+    pairs = [("check", "parse"), ("check", "a tenth")]
+    if (folder / "changed" / workloads_file).exists():
+        commands["diff"] = [*ours("diff", "changed"), "--base", whole[0], "--base-nodes", whole[1]]
+        pairs.append(("diff", "check"))
+    title = f"check, 10,000 in {workloads_file} against 5,000 in {nodes_file}"
+    compare(title, commands, pairs, rounds, folder)
 
 
 def main():
@@ -109,9 +111,12 @@ def main():
             with multiprocessing.Pool(1) as pool:
                 sizes = [(folder / "whole", 10_000, 5_000), (folder / "tenth", 1_000, 500)]
                 pool.starmap(inputs.write, [*sizes, (folder / "changed", 10_000, 5_000, True)])
+                pool.starmap(inputs.write_tolerating, [size[:2] for size in sizes])
             command("workloads.yaml", "nodes.yaml", rounds, folder)
             command("workloads.yaml", "nodes.json", rounds, folder)
             command("workloads.json", "nodes.json", rounds, folder)
+            for workloads_file in inputs.BROAD_SELECTORS:
+                command(workloads_file, "nodes.yaml", rounds, folder)
     if options.only in (None, "growth"):
         sys.exit(subprocess.call([sys.executable, HERE / "growth.py"]))
 

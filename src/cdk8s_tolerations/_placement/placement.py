@@ -58,6 +58,11 @@ class Placement:
     def runs_namespace_plugins(self) -> bool:
         return self._cluster.runs_namespace_plugins
 
+    @property
+    def taint_keys(self) -> frozenset[str]:
+        """Of every taint in the cluster."""
+        return self._cluster.taints.keys
+
     def fitting_pools(self) -> list[NodePool]:
         """Where it fits or may fit."""
         return self._cluster.pools_with(self._fitting.possible)

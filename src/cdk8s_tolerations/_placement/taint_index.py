@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 from .._pools.nodes import Node, NodeTemplate
@@ -32,10 +32,13 @@ class Barrier:
         for carried, positions in groups.items():
             self._groups[min(carried, key=counts.__getitem__)].append((carried, positions))
         self.passed_with = cache(self._passed_with)
+        self._carried_by = lru_cache(maxsize=2**10)(self._find_carried_by)
 
     def untolerated(self, nodes: NodeSet, tolerated: TaintSet) -> list[Taint]:
-        met = {number for position in positions_in(nodes) for number in self._by_node[position]}
-        return [self._taints[number] for number in sorted(met - tolerated)]
+        return [self._taints[number] for number in sorted(self._carried_by(nodes) - tolerated)]
+
+    def _find_carried_by(self, nodes: NodeSet) -> TaintSet:
+        return _NO_TAINTS.union(*{self._by_node[position] for position in positions_in(nodes)})
 
     def _passed_with(self, tolerated: TaintSet) -> NodeSet:
         passed: list[int] = []
@@ -63,7 +66,7 @@ class TaintIndex:
         for taint, number in numbers.items():
             for asked in (("", None), (taint.key, None), (taint.key, taint.value or "")):
                 self._candidates[asked].append(number)
-        self._keys = {key for key, _ in self._candidates}
+        self.keys = frozenset(taint.key for taint in numbers)
         self.has_no_execute = any(taint["effect"] == "NoExecute" for taint in numbers)
         self.permanent = self._barrier(lambda taint: _blocks(taint) and not is_ephemeral(taint))
         self.ephemeral = self._barrier(lambda taint: _blocks(taint) and is_ephemeral(taint))
@@ -73,9 +76,7 @@ class TaintIndex:
         self.carrying = cache(lambda number: node_set(self._carriers[number]))
 
     def tolerated(self, tolerations: Iterable[NormalizedToleration]) -> TaintSet:
-        relevant = frozenset(
-            [toleration for toleration in tolerations if toleration.key in self._keys]
-        )
+        relevant = frozenset([one for one in tolerations if not one.key or one.key in self.keys])
         return self._matched_by_any(relevant)
 
     def with_key(self, key: str) -> NodeSet:

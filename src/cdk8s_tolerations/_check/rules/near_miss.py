@@ -1,6 +1,7 @@
 """The rule on tolerations that were probably meant for a taint that they miss."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
@@ -16,20 +17,20 @@ from .note import Note
 
 def near_miss(workload: Workload) -> Iterator[Note]:
     placement = workload.placement
-    if placement.pod.unseen or not placement.pod.own:
-        return
-    pools_by_taint: dict[Taint, list[str]] = {}
-    for fit in _meant_for(placement):
-        for taint in fit.permanent_taints:
-            pools_by_taint.setdefault(taint, []).append(fit.pool.name)
-    if not pools_by_taint:
-        return
     # While the pod runs somewhere, a toleration that matches another pool's taint is no slip.
     suspects = [
         toleration
         for toleration in placement.pod.own
         if not (placement.fits_somewhere and placement.matches_a_taint(toleration))
     ]
+    if placement.pod.unseen or not suspects or not any(_meant_for(placement)):
+        return
+    # Nearly all are like no taint at all, and then no pool need be looked at.
+    suspects = [suspect for suspect in suspects if _is_near(suspect.key, placement.taint_keys)]
+    pools_by_taint: dict[Taint, list[str]] = {}
+    for fit in _meant_for(placement) if suspects else ():
+        for taint in fit.permanent_taints:
+            pools_by_taint.setdefault(taint, []).append(fit.pool.name)
     for taint, pools in pools_by_taint.items():
         if miss := nearest_miss(suspects, taint):
             toleration, difference = miss
@@ -61,16 +62,23 @@ def _meant_for(placement: Placement) -> Iterable[PoolFit]:
     return placement.kept_off(certainly=True) if selects else ()
 
 
+@lru_cache(maxsize=2**10)
+def _is_near(key: str, taint_keys: frozenset[str]) -> bool:
+    return key in taint_keys or any(_key_difference(key, other) for other in taint_keys)
+
+
 def _difference(toleration: NormalizedToleration, taint: Taint) -> str:
     """How a toleration falls short of a taint, or "" where it does not come near."""
     if toleration.key == taint.key:
         return _same_key_difference(toleration, taint)
-    if {toleration.key, taint.key} == CONTROL_PLANE_KEYS:
-        return f"the key was renamed, and this pool has {taint.key}; presets.CONTROL_PLANE has both"
-    if toleration.key and (
-        is_misspelling(toleration.key, taint.key) or taint.key.endswith(f"/{toleration.key}")
-    ):
-        return f"the key is {taint.key}, not {toleration.key}"
+    return _key_difference(toleration.key, taint.key)
+
+
+def _key_difference(key: str, taint_key: str) -> str:
+    if {key, taint_key} == CONTROL_PLANE_KEYS:
+        return f"the key was renamed, and this pool has {taint_key}; presets.CONTROL_PLANE has both"
+    if key and (is_misspelling(key, taint_key) or taint_key.endswith(f"/{key}")):
+        return f"the key is {taint_key}, not {key}"
     return ""
 
 
