@@ -117,7 +117,9 @@ def _evictions(before: list[Workload], after: list[Workload], new: NewTaints) ->
     """The pods that run now have the old tolerations."""
     found: dict[NodePool, list[tuple[int, Sequence[Taint]]]] = defaultdict(list)
     for placement in (workload.placement for workload in before):
-        for tainting in placement.exposed_to(new) if placement.pod.site.replicas != 0 else ():
+        if placement.pod.site.replicas == 0:
+            continue
+        for tainting in placement.exposed_to(new):
             if eviction := _eviction(placement.pod.admitted, tainting):
                 found[tainting.pool].append(eviction)
     evicted = []
@@ -158,12 +160,10 @@ def _survives(workload: Workload, pool: NodePool, taints: Sequence[Taint]) -> bo
 
 def _subjects(report: Report) -> dict[tuple[_Identity, str, str], set[object]]:
     """All that a report's findings are about, by site, rule and severity."""
-    subjects: dict[tuple[_Identity, str, str], set[object]] = defaultdict(set)
+    subjects: dict[tuple[_Identity, str, str], set[object]] = {}
     for finding, (resource, about) in topics_of(report).items():
-        subjects[_identity(resource, finding.site), finding.rule, finding.severity] |= {
-            *about,
-            None,
-        }
+        key = (_identity(resource, finding.site), finding.rule, finding.severity)
+        subjects.setdefault(key, set()).update(about)
     return subjects
 
 
@@ -171,10 +171,10 @@ def _new_findings(old: Report, new: Report) -> Iterator[Finding]:
     known = _subjects(old)
     for finding, (resource, about) in topics_of(new).items():
         identity, rule = _identity(resource, finding.site), finding.rule
+        previous = known.get((identity, rule, finding.severity))
+        was_known = previous is not None and previous.issuperset(about)
         was_worse = rule == "unschedulable" and (identity, rule, "error") in known
-        if not was_worse and not {*about, None} <= known.get(
-            (identity, rule, finding.severity), set()
-        ):
+        if not was_known and not was_worse:
             yield finding
 
 
@@ -182,7 +182,8 @@ def _fixed_findings(old: Report, new: Report) -> Iterator[Finding]:
     """One that is only better, or has become worse, is not fixed."""
     known = _subjects(new)
     for finding, (resource, about) in topics_of(old).items():
-        key = (_identity(resource, finding.site), finding.rule)
-        left = known.get((*key, "error"), set()) | known.get((*key, "warning"), set())
-        if left.isdisjoint(about or [None]):
+        identity, rule = _identity(resource, finding.site), finding.rule
+        keys = [(identity, rule, severity) for severity in ("error", "warning")]
+        left = [known[key] for key in keys if key in known]
+        if not any(not about or subjects.intersection(about) for subjects in left):
             yield finding

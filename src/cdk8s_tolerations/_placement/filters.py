@@ -16,7 +16,7 @@ from .resource_index import amount_on
 from .taint_index import TaintSet
 
 
-class Filter:
+class NodeFilter:
     match: Match
     is_certain = True
     """False where it may not be in force, or not for long."""
@@ -35,7 +35,7 @@ class Filter:
         return ()
 
 
-class FixedFilter(Filter):
+class FixedFilter(NodeFilter):
     """Keeps the pod off all other nodes for one reason."""
 
     def __init__(self, passing: NodeSet, blocker: Blocker, *, is_certain: bool = True) -> None:
@@ -45,7 +45,7 @@ class FixedFilter(Filter):
         return [self._blocker]
 
 
-class LabelFilter(Filter):
+class LabelFilter(NodeFilter):
     """The constraints on one label."""
 
     def __init__(
@@ -82,7 +82,7 @@ class LabelFilter(Filter):
         return [Unmet(constraint, failing) for constraint in alone or self._constraints]
 
 
-class ResourceFilter(Filter):
+class ResourceFilter(NodeFilter):
     def __init__(self, cluster: Cluster, resource: str, amount: int, singled_out: NodeSet) -> None:
         self._cluster, self._resource, self._amount = cluster, resource, amount
         self.match = cluster.resource(resource).match(amount, singled_out)
@@ -110,17 +110,17 @@ def tolerated_by_platform(
     found = []
     for platform, nodes in cluster.platforms.items():
         certainly = perhaps = cluster.taints.tolerated(tolerations)
-        applying = tuple(
-            allowance for allowance in allowances if allowance.platform in (None, platform)
-        )
+        applying = tuple(one for one in allowances if one.platform in (None, platform))
         for allowance in applying:
             more = cluster.taints.tolerated(allowance.tolerations)
-            certainly, perhaps = certainly if allowance.doubt else certainly | more, perhaps | more
+            perhaps |= more
+            if not allowance.doubt:
+                certainly |= more
         found.append(Tolerated(nodes, certainly, perhaps, applying))
     return tuple(found)
 
 
-class TaintFilter(Filter):
+class TaintFilter(NodeFilter):
     """The permanent taints, or the ephemeral ones."""
 
     def __init__(
@@ -154,7 +154,7 @@ class TaintFilter(Filter):
         return next(tolerated for tolerated in self.tolerated if tolerated.nodes & node)
 
 
-def passing(filters: Iterable[Filter], nodes: Match) -> Match:
+def passing(filters: Iterable[NodeFilter], nodes: Match) -> Match:
     possible, expected, certain = nodes
     for node_filter in filters:
         match = node_filter.match
@@ -163,9 +163,10 @@ def passing(filters: Iterable[Filter], nodes: Match) -> Match:
     return Match.exactly(possible) if possible == certain else Match(possible, expected, certain)
 
 
-def nearest(nodes: NodeSet, filters: Sequence[Filter], confidence: Confidence) -> NodeSet:
+def nearest(nodes: NodeSet, filters: Sequence[NodeFilter], confidence: Confidence) -> NodeSet:
     """The node that comes furthest through the filters."""
     level = Match.level_of(confidence)
     for node_filter in filters:
-        nodes = nodes & node_filter.match[level] or nodes
+        if passed := nodes & node_filter.match[level]:
+            nodes = passed
     return 1 << first(nodes)

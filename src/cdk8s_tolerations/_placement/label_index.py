@@ -53,7 +53,8 @@ class LabelIndex:
 
     def values_on(self, key: str, nodes: NodeSet) -> set[str]:
         """The values that these nodes are known to have."""
-        if len(by_value := self._positions[key]) <= nodes.bit_count():
+        by_value = self._positions[key]
+        if len(by_value) <= nodes.bit_count():
             return {value for value in by_value if self.with_value(key, value) & nodes}
         labels = (self._nodes[position].labels for position in positions_in(nodes))
         return {of_node[key] for of_node in labels if key in of_node}

@@ -32,15 +32,15 @@ class NewTaints:
         positions: dict[Tainting, list[int]] = defaultdict(list)
         for position, (node, pool) in enumerate(zip(old.nodes, old.pool_at, strict=True)):
             same_node, its_pool = listed.get(node.name, _GONE) if isinstance(node, Node) else _GONE
-            if not (new_pool := by_name.get(pool.name, its_pool)):
+            new_pool = by_name.get(pool.name, its_pool)
+            if not new_pool:
                 continue
             if pool.name not in by_name:
                 self.renamed.setdefault(pool.name, new_pool.name)
             # A node gets what its pool gains, and what it is itself listed with.
             had = tuple(filter(_evicts, node.taints))
-            has = [
-                taint for taint in facts_of(new_pool).taints if taint not in facts_of(pool).taints
-            ]
+            before, after = facts_of(pool).taints, facts_of(new_pool).taints
+            has = [taint for taint in after if taint not in before]
             has += same_node.taints if same_node else ()
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained:

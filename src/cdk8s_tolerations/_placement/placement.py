@@ -11,12 +11,7 @@ from .._pools.pool import NodePool
 from .._values.normalized import NormalizedToleration
 from .._values.requirement import Requirement
 from .evictions import Evictions
-from .filters import (
-    Filter,
-    ResourceFilter,
-    nearest,
-    passing,
-)
+from .filters import NodeFilter, ResourceFilter, nearest, passing
 from .fit import Blocker, Doubt, Outcome, PoolFit, Unmet
 from .new_taints import NewTaints, Tainting
 from .node_sets import Match, NodeSet, union
@@ -69,11 +64,13 @@ class Placement:
 
     def fit(self, pool: NodePool) -> PoolFit:
         members = self._cluster.members(pool)
-        if not (nodes := members & self._fitting.possible):
+        nodes = members & self._fitting.possible
+        if not nodes:
             return PoolFit(pool, Outcome.BLOCKED, self._blockers(members))
         doubts = () if nodes & self._fitting.expected else self._doubts(nodes)
         fit = PoolFit(pool, Outcome.MAY_FIT, (), doubts, None, bool(nodes & self._fitting.certain))
-        if not (lasting := nodes & ~self._evictions.nodes):
+        lasting = nodes & ~self._evictions.nodes
+        if not lasting:
             return fit._replace(outcome=Outcome.EVICTED, eviction=self._evictions.first_on(nodes))
         soft = self._cluster.taints.soft
         preferred = union(
@@ -91,10 +88,8 @@ class Placement:
         return [self.fit(pool) for pool in self.pools]
 
     def nearly_fitting(self) -> Iterator[PoolFit]:
-        """The pools that it is kept off only by what may not be in force, or not for long."""
-        certain_filters = (
-            node_filter for node_filter in self._filters.others if node_filter.is_certain
-        )
+        """The pools blocked only by an ephemeral taint, or by admission that may not be on."""
+        certain_filters = (one for one in self._filters.others if one.is_certain)
         nodes = passing(certain_filters, self._selected).possible & ~self._fitting.possible
         return self._blocked(nodes)
 
@@ -108,50 +103,40 @@ class Placement:
 
     def exposed_to(self, new: NewTaints) -> Iterator[Tainting]:
         """The taints that come to nodes on which its pods could run, by pool."""
+        if not new.nodes:
+            return iter(())
         # A cordon keeps new pods off, and leaves those that run.
-        filters = (
-            node_filter
-            for node_filter in self._filters.others
-            if node_filter is not self._filters.ephemeral_taints
-        )
-        homes = (
-            passing(filters, self._selected).possible | self._fitting.possible if new.nodes else 0
-        )
+        filters = (one for one in self._filters.others if one is not self._filters.ephemeral_taints)
+        homes = passing(filters, self._selected).possible | self._fitting.possible
         return (tainting for tainting, nodes in new.nodes.items() if nodes & homes)
 
-    def kept_off(self, *, certainly: bool = False) -> Iterator[PoolFit]:
+    def blocked_only_by_taints(self, *, certainly: bool = False) -> Iterator[PoolFit]:
         """The pools whose nodes may suit it, or certainly do, but for their permanent taints."""
         if self._selected.possible & self._taints.match.expected == self._selected.possible:
             return iter(())
         suitable = passing(self._filters.needs, self._selected)
         nodes = suitable.certain if certainly else suitable.possible
-        return self._barred(nodes & ~self._cluster.serverless)
+        return self._taint_blocked(nodes & ~self._cluster.serverless)
 
-    def gaps(self) -> Iterator[PoolFit]:
-        """Like `kept_off`, but a node must be known to have anything special that it wants."""
+    def daemonset_gaps(self) -> Iterator[PoolFit]:
+        """Like `blocked_only_by_taints`, but a node must certainly pass each special filter."""
         nodes = 0
         for term, match in zip(self._filters.terms, self._filters.by_term, strict=True):
-            special = (
-                node_filter
-                for node_filter in (*term, *self._filters.needs)
-                if node_filter.is_special
-            )
-            nodes |= reduce(
-                and_, (node_filter.match.certain for node_filter in special), match.expected
-            )
-        return self._barred(nodes & ~self._cluster.serverless)
+            special = (one.match.certain for one in (*term, *self._filters.needs) if one.is_special)
+            nodes |= reduce(and_, special, match.expected)
+        return self._taint_blocked(nodes & ~self._cluster.serverless)
 
-    def barred(self) -> Iterator[PoolFit]:
+    def with_untolerated_taints(self) -> Iterator[PoolFit]:
         """The pools in which permanent taints keep it off some nodes, suitable or not."""
-        return self._barred(self._cluster.everywhere)
+        return self._taint_blocked(self._cluster.everywhere)
 
-    def shut_out(self, constraints: Term, term: int | None = None) -> list[PoolFit]:
-        """The pools that meet its selection, or one term, and these too, if taints bar them all."""
+    def wanted_but_tainted(self, constraints: Term, term: int | None = None) -> list[PoolFit]:
+        """The pools that meet its selection (or one term) and `constraints`, if all are tainted."""
         selected = self._selected if term is None else self._filters.by_term[term]
         wanted = passing(self._filters.needs, selected & self._meeting(constraints))
         if wanted.possible & self._taints.match.possible:
             return []
-        return list(self._barred(wanted.expected & ~self._cluster.serverless))
+        return list(self._taint_blocked(wanted.expected & ~self._cluster.serverless))
 
     def fitting_with(self, key: str, value: str) -> list[NodePool]:
         """The pools that it fits and that are known to have this label."""
@@ -185,7 +170,7 @@ class Placement:
         return topology.room_spread(limit, self._fitting.possible, counted.expected, self._blocked)
 
     def room_under(self, spread: Spread, key: str, room: Room) -> Room | None:
-        """The room of a limit on `key`, where a spread makes it smaller."""
+        """What a spread leaves of the room on `key`. `None` if it takes none away."""
         usable, expected, _ = self._fitting
         if usable != expected:  # a small domain that is in doubt may not count at all
             return None
@@ -203,13 +188,12 @@ class Placement:
         return self._blocked(passing(rest, self._selected).expected & ~self._fitting.possible)
 
     def has_its_resources(self, pool: NodePool) -> bool:
-        """Whether that is certain of some node, whatever else keeps the pod off."""
-        return bool(
-            passing(self._filters.needs, Match.exactly(self._cluster.members(pool))).certain
-        )
+        """Whether a node of the pool certainly has what the pod needs, taints and labels aside."""
+        members = Match.exactly(self._cluster.members(pool))
+        return bool(passing(self._filters.needs, members).certain)
 
     def some_node_meets(self, constraints: Term) -> bool:
-        """Whether one is expected to, whatever else the pod asks for."""
+        """Whether a node is expected to meet these, whatever else the pod asks for."""
         return bool(self._meeting(constraints).expected)
 
     def matches_a_taint(self, toleration: NormalizedToleration) -> bool:
@@ -227,7 +211,7 @@ class Placement:
             blockers = self._blockers(nodes & self._cluster.members(pool))
             yield PoolFit(pool, Outcome.BLOCKED, blockers)
 
-    def _barred(self, nodes: NodeSet) -> Iterator[PoolFit]:
+    def _taint_blocked(self, nodes: NodeSet) -> Iterator[PoolFit]:
         nodes &= ~self._taints.match.expected
         for pool in self._cluster.pools_with(nodes):
             blockers = self._taints.blockers(nodes & self._cluster.members(pool))
@@ -246,16 +230,14 @@ class Placement:
             if candidates := nodes & match.possible & self._by_the_rules.possible:
                 filters = [*term, *self._filters.others]
                 node = nearest(candidates, filters, Confidence.EXPECTED)
-                unsure = (
-                    node_filter for node_filter in filters if not node & node_filter.match.expected
-                )
-                by_term.append(
-                    [doubt for node_filter in unsure for doubt in node_filter.doubts(node)]
-                )
-        return min(by_term, key=len) if by_term else list(filter(None, [self.pod.other_scheduler]))
+                unsure = (one for one in filters if not node & one.match.expected)
+                by_term.append([doubt for one in unsure for doubt in one.doubts(node)])
+        if by_term:
+            return min(by_term, key=len)
+        return [self.pod.other_scheduler] if self.pod.other_scheduler else []
 
 
-def _blockers(nodes: NodeSet, filters: Sequence[Filter]) -> list[Blocker]:
+def _blockers(nodes: NodeSet, filters: Sequence[NodeFilter]) -> list[Blocker]:
     node = nearest(nodes, filters, Confidence.DOUBTFUL)
     failed = (node_filter for node_filter in filters if not node & node_filter.match.possible)
     return [blocker for node_filter in failed for blocker in node_filter.blockers(node)]

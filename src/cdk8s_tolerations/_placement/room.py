@@ -23,7 +23,7 @@ class Room(NamedTuple):
 
 
 class Topology:
-    """Where a count is not known it is `None`, and where it is doubtful it is the greater."""
+    """The domains of one topology key. An unknown count is `None`; a doubtful one errs high."""
 
     def __init__(self, cluster: Cluster, key: str, selection: NodeSelection) -> None:
         self._cluster, self._key, self._selection = cluster, key, selection
@@ -66,11 +66,8 @@ class Topology:
             sizes.append(domains * per_domain)
         most = spread.max_skew + (0 if has_empty else min(sizes, default=0))
         replicas = sum(min(size, most) for size in sizes)
-        return (
-            room._replace(replicas=replicas, uneven=spread)
-            if 0 < replicas < room.replicas
-            else None
-        )
+        is_smaller = 0 < replicas < room.replicas
+        return room._replace(replicas=replicas, uneven=spread) if is_smaller else None
 
     def _count(self, nodes: NodeSet) -> int | None:
         hosts = self._hosts(nodes)

@@ -10,9 +10,9 @@ from .._values.requirement import Requirement
 from .admission import exists
 from .cluster import Cluster
 from .filters import (
-    Filter,
     FixedFilter,
     LabelFilter,
+    NodeFilter,
     ResourceFilter,
     TaintFilter,
     Tolerated,
@@ -26,16 +26,16 @@ from .pod import Allowance, Pod
 _SPREAD = "a hard topology spread"
 
 
-class Filters(NamedTuple):
+class NodeFilters(NamedTuple):
     """A node has to pass all the filters of one term, and all the others."""
 
-    terms: Sequence[Sequence[Filter]]
+    terms: Sequence[Sequence[NodeFilter]]
     by_term: Sequence[Match]
     """The nodes that pass each term."""
-    others: Sequence[Filter]
+    others: Sequence[NodeFilter]
     """In the order in which they tell the node that the pod comes nearest to."""
-    spread_keys: Sequence[Filter]
-    needs: Sequence[Filter]
+    spread_keys: Sequence[NodeFilter]
+    needs: Sequence[NodeFilter]
     """What it needs of a node beside its selection: the spread's keys, and resources."""
     permanent_taints: TaintFilter
     ephemeral_taints: TaintFilter
@@ -51,26 +51,26 @@ class Scheduler:
         self._spread_key = cache(self._make_spread_filter)
         self._taints = cache(self._make_taint_filters)
 
-    def filters(self, pod: Pod) -> Filters:
+    def filters(self, pod: Pod) -> NodeFilters:
         terms = [self.label_filters(term) for term in pod.selection.terms]
         by_term = [passing(term, self.everywhere) for term in terms]
         claimed = self._claiming(pod)
         permanent, ephemeral = self._taint_filters(pod, claimed)
         if pod.refusal and not pod.refusal.is_by_namespace:  # what it asks for is not known
             refused = [FixedFilter(0, pod.refusal)]
-            return Filters([[]], [self.everywhere], refused, [], [], permanent, ephemeral)
+            return NodeFilters([[]], [self.everywhere], refused, [], [], permanent, ephemeral)
         spread_keys = [self._spread_key(spread.key) for spread in pod.spreads]
         needs = [*spread_keys, *self._resource_filters(pod, by_term)]
         others = [*needs, permanent, *self._admission_filters(pod, claimed), ephemeral]
-        return Filters(terms, by_term, others, spread_keys, needs, permanent, ephemeral)
+        return NodeFilters(terms, by_term, others, spread_keys, needs, permanent, ephemeral)
 
-    def label_filters(self, term: Term) -> list[Filter]:
+    def label_filters(self, term: Term) -> list[NodeFilter]:
         return [self._label(tuple(constraints)) for constraints in by_label(term).values()]
 
-    def _make_label_filter(self, constraints: Term) -> Filter:
+    def _make_label_filter(self, constraints: Term) -> NodeFilter:
         return LabelFilter(self.cluster, constraints)
 
-    def _make_spread_filter(self, key: str) -> Filter:
+    def _make_spread_filter(self, key: str) -> NodeFilter:
         made = LabelFilter(self.cluster, [NodeConstraint(_SPREAD, Requirement(key, "Exists"))])
         # Any value will do, so a zone that a pool leaves open is no doubt at all.
         made.match = made.match._replace(certain=made.match.expected)
@@ -86,7 +86,7 @@ class Scheduler:
             allowances.append(Allowance(tuple(exists(taint.key, "") for taint in taints)))
         return self._taints(tolerated_by_platform(self.cluster, pod.placed_by, allowances))
 
-    def _resource_filters(self, pod: Pod, by_term: Sequence[Match]) -> Iterator[Filter]:
+    def _resource_filters(self, pod: Pod, by_term: Sequence[Match]) -> Iterator[NodeFilter]:
         for resource, amount in pod.requests.amounts.items():
             index = self.cluster.resource(resource) if amount else None
             if index and amount > index.on_every_node:
@@ -99,7 +99,7 @@ class Scheduler:
         nodes = union(match.certain for term, match in terms if any(map(_sets_apart, term)))
         return nodes if nodes != self.cluster.everywhere or len(self.cluster.pools) == 1 else 0
 
-    def _admission_filters(self, pod: Pod, claimed: Sequence[int]) -> Iterator[Filter]:
+    def _admission_filters(self, pod: Pod, claimed: Sequence[int]) -> Iterator[NodeFilter]:
         cluster = self.cluster
         if pod.refusal:
             yield FixedFilter(0, pod.refusal, is_certain=cluster.runs_namespace_plugins)

@@ -16,7 +16,7 @@ from .nodes import Node
 from .platform import Reader
 from .platforms.kubernetes import CORDON
 from .pool import PoolFacts
-from .reading import field, hint, within_file
+from .reading import get_checked, get_lenient, within_file
 
 _ROLE = "node-role.kubernetes.io/"
 
@@ -90,20 +90,21 @@ class _NodeList:
                 raise
 
     def _read_node(self, resource: Resource) -> Node:
-        name, labels = resource.name or "", dict(field(resource.data, "metadata.labels", dict))
+        name = resource.name or ""
+        labels = dict(get_checked(resource.data, "metadata.labels", dict))
         for key, value in labels.items():
             if not isinstance(value, str):
                 check_text(value, f"labels[{show(key)}]")
-        spec = field(resource.data, "spec", dict)
+        spec = get_checked(resource.data, "spec", dict)
         try:
-            taints = self._once(check_taints, field(resource.data, "spec.taints", list))
+            taints = self._once(check_taints, get_checked(resource.data, "spec.taints", list))
         except TolerationsError:
             with within(f"pool {show(_group(Node(name, labels, ())).name)}"):
                 raise
         if spec.get("unschedulable") and CORDON not in taints:
             taints = [*taints, CORDON]
-        allocatable = self._once(_allocatable, hint(resource.data, "status.allocatable", dict))
-        return Node(name, labels, taints, allocatable)
+        allocatable = get_lenient(resource.data, "status.allocatable", dict)
+        return Node(name, labels, taints, self._once(_allocatable, allocatable))
 
     def _once(self, read: Callable[[Any], _Read], written: object) -> _Read:
         """Thousands of nodes repeat a few lists of taints, and a few sizes."""

@@ -9,7 +9,7 @@ from .fields import PlatformName
 from .platform import Reader
 from .platforms import CLOUDS
 from .pool import NodePool, PoolFacts, facts_of
-from .reading import field, name_at
+from .reading import get_checked, name_at
 
 _FIELDS = (
     *("name", "taints", "labels", "selector"),
@@ -23,17 +23,17 @@ def _recognises(resource: Resource) -> bool:
 
 def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
     for resource in resources:
-        for index, written in enumerate(field(resource.data, "pools", list)):
+        for index, written in enumerate(get_checked(resource.data, "pools", list)):
             name = written.get("name") if isinstance(written, dict) else None
             with within(f"pool {show(name)}" if name else f"pools[{index}]"):
                 check_fields(written, _FIELDS, "pool")
                 pool = NodePool(
                     name_at(written, "name"),
-                    taints=field(written, "taints", list),
+                    taints=get_checked(written, "taints", list),
                     labels=written.get("labels"),
                     selector=written.get("selector"),
                     platform=written.get("platform") or _shared_platform(resource),
-                    requirements=field(written, "requirements", list),
+                    requirements=get_checked(written, "requirements", list),
                     allocatable=written.get("allocatable"),
                     max_nodes=written.get("max_nodes"),
                 )

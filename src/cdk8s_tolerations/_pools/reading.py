@@ -96,7 +96,7 @@ def within_file(origin: str | None) -> AbstractContextManager[None]:
     return within(origin) if origin else nullcontext()
 
 
-def field(owner: object, path: str, shape: type[_Shape]) -> _Shape:
+def get_checked(owner: object, path: str, shape: type[_Shape]) -> _Shape:
     """The value at a dotted path, which must have this shape. Empty where it is absent or null."""
     node = owner
     for step in path.split("."):
@@ -110,8 +110,8 @@ def field(owner: object, path: str, shape: type[_Shape]) -> _Shape:
     return node
 
 
-def hint(owner: object, path: str, shape: type[_Shape]) -> _Shape:
-    """Like `field`, for what only adds to our knowledge of a pool: another shape adds nothing."""
+def get_lenient(owner: object, path: str, shape: type[_Shape]) -> _Shape:
+    """Like `get_checked`, for an optional detail: a value of another shape counts as absent."""
     value = dig(owner, *path.split("."))
     return value if isinstance(value, shape) else shape()
 
@@ -126,7 +126,7 @@ def count_at(owner: object, *paths: str) -> int | None:
 
 
 def name_at(owner: object, path: str) -> str:
-    if name := field(owner, path, str):
+    if name := get_checked(owner, path, str):
         return name
     raise TolerationsError(f"A pool has no {path}. Give it one.")
 

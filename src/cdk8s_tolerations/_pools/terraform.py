@@ -12,7 +12,7 @@ from .._values.errors import TolerationsError
 from .._values.taint import Taint
 from .platform import Reader, TerraformPool, TerraformReader
 from .pool import PoolFacts
-from .reading import Definition, hint
+from .reading import Definition, get_lenient
 
 Block = dict[str, Any]
 
@@ -121,7 +121,7 @@ def terraform_pool(
 
 def last_part(values: Block, name: str) -> str:
     """A cluster's name, from a field that holds either that or its whole id."""
-    return hint(values, name, str).rpartition("/")[2]
+    return get_lenient(values, name, str).rpartition("/")[2]
 
 
 def _read(clouds: Sequence[TerraformReader], documents: Sequence[Resource]) -> Iterator[PoolFacts]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
-from ..._podspec.selection import Term
+from ..._podspec.selection import NodeConstraint
 from ..._pools.labels import OLDER_NAMES, OS, REAL_VALUES
 from ..._values.requirement import Requirement
 from .. import fixes
@@ -19,9 +19,9 @@ def daemonset_gap(workload: Workload) -> Iterator[Note]:
     placement = workload.placement
     if not placement.pod.is_daemon_set:
         return
-    gaps = list(placement.gaps())
+    gaps = list(placement.daemonset_gaps())
     if not gaps and not placement.fits_somewhere and not is_for_another_system(placement):
-        gaps = list(placement.kept_off())
+        gaps = list(placement.blocked_only_by_taints())
     if gaps:
         rows = blocker_rows(gaps, reason)
         fix = _close(workload, gaps)
@@ -33,8 +33,8 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.placement.pod
     if not pod.is_daemon_set or pod.refusal or not placement.pools or placement.fits_somewhere:
         return
-    if any(placement.kept_off()) or any(placement.nearly_fitting()):  # a gap, or only for now
-        return
+    if any(placement.blocked_only_by_taints()) or any(placement.nearly_fitting()):
+        return  # a gap, or only for now
     if not is_for_another_system(placement) and not unlisted_home(placement):
         fits = placement.fits
         rows = blocker_rows(fits, detailed_reason)
@@ -49,16 +49,16 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
 
 def is_for_another_system(placement: Placement) -> bool:
     """Charts ship an agent for each OS and architecture, and most of those have nothing to do."""
-    systems = map(_on_the_system, placement.pod.selection.terms)
+    terms = placement.pod.selection.terms
+    systems = (tuple(filter(_names_real_os_or_arch, term)) for term in terms)
     return all(system and not placement.some_node_meets(system) for system in systems)
 
 
 def _close(workload: Workload, gaps: list[PoolFit]) -> str:
     """An agent that may run on Linux has nothing to gain from Windows nodes."""
     steps, on_linux = [], [Requirement(OS, "In", ("linux",))]
-    if any(map(fixes.is_windows, gaps)) and not workload.placement.pod.selection.contradiction(
-        on_linux
-    ):
+    may_run_on_linux = not workload.placement.pod.selection.contradiction(on_linux)
+    if may_run_on_linux and any(map(fixes.is_windows, gaps)):
         steps.append(f"add {OS}=linux to nodeSelector")
         gaps = [fit for fit in gaps if not fixes.is_windows(fit)]
     if gaps:
@@ -67,11 +67,6 @@ def _close(workload: Workload, gaps: list[PoolFit]) -> str:
     return ", then ".join(steps)
 
 
-def _on_the_system(term: Term) -> Term:
-    """The constraints that name a real OS or architecture."""
-    return tuple(
-        constraint
-        for constraint in term
-        for key, _, values in [constraint.requirement]
-        if values and set(values) <= set(REAL_VALUES.get(OLDER_NAMES.get(key, key), ()))
-    )
+def _names_real_os_or_arch(constraint: NodeConstraint) -> bool:
+    key, _, values = constraint.requirement
+    return bool(values) and set(values) <= set(REAL_VALUES.get(OLDER_NAMES.get(key, key), ()))

@@ -90,19 +90,19 @@ def _excuse(pod: Pod) -> str:
 def _in_doubt(workload: Workload) -> Note:
     placement = workload.placement
     fits = [placement.fit(pool) for pool in placement.fitting_pools()]
-    kept_off = list(placement.kept_off())
+    tainted = list(placement.blocked_only_by_taints())
     rows = [(fit.pool.name, condition(doubt)) for fit in fits for doubt in fit.doubts]
-    rows += blocker_rows(kept_off, reason)
+    rows += blocker_rows(tainted, reason)
     doubts = min((fit.doubts for fit in fits), key=len)
-    summary = "No pool is known to fit." + _plugin_hint(placement.pod, kept_off)
-    fix = _mend_a_slip(workload, doubts) or _confirm(workload, doubts[0], kept_off)
+    summary = "No pool is known to fit." + _plugin_hint(placement.pod, tainted)
+    fix = _mend_a_slip(workload, doubts) or _confirm(workload, doubts[0], tainted)
     about = [_subject(doubt) for fit in fits for doubt in fit.doubts]
     return Note(compose(summary, rows, fix=fix), about=about)
 
 
 def _mend_a_slip(workload: Workload, doubts: Sequence[Doubt]) -> str | None:
     placement = workload.placement
-    taints = {fit.pool: fit.permanent_taints for fit in placement.barred()}
+    taints = {fit.pool: fit.permanent_taints for fit in placement.with_untolerated_taints()}
     slips = [
         (edit, taints.get(pool, []) if edit.is_met else [])
         for doubt in doubts
@@ -116,19 +116,17 @@ def _mend_a_slip(workload: Workload, doubts: Sequence[Doubt]) -> str | None:
     return edit.edit + (f", then {fixes.tolerate(workload, untolerated)}" if untolerated else "")
 
 
-def _confirm(workload: Workload, doubt: Doubt, kept_off: Sequence[PoolFit]) -> str:
+def _confirm(workload: Workload, doubt: Doubt, tainted: Sequence[PoolFit]) -> str:
     if isinstance(doubt, Unseen):
-        taints = doubt.taints or (
-            fixes.nearest(workload, kept_off).permanent_taints if kept_off else ()
-        )
-        return (
-            fixes.tolerate(workload, taints) if taints else "if that is so, ignore this rule here"
-        )
+        if doubt.taints:
+            return fixes.tolerate(workload, doubt.taints)
+        if tainted and (taints := fixes.nearest(workload, tainted).permanent_taints):
+            return fixes.tolerate(workload, taints)
+        return "if that is so, ignore this rule here"
     if isinstance(doubt, Unmet):
-        return (
-            f"declare {doubt.constraint.requirement.key} on the pool that has it, or list the nodes"
-        )
-    if holders := [fit for fit in kept_off if workload.placement.has_its_resources(fit.pool)]:
+        key = doubt.constraint.requirement.key
+        return f"declare {key} on the pool that has it, or list the nodes"
+    if holders := [fit for fit in tainted if workload.placement.has_its_resources(fit.pool)]:
         return fixes.tolerate(workload, fixes.nearest(workload, holders).permanent_taints)
     return (
         f"declare {doubt.resource} under allocatable of the pool that has it, or select that pool"
@@ -143,7 +141,9 @@ def _subject(doubt: Doubt) -> object:
 
 def _plugin_hint(pod: Pod, fits: Sequence[PoolFit]) -> str:
     requested = set(filter(is_extended, pod.requests.amounts))
-    for fit in fits if requested and not pod.is_daemon_set else ():
+    if not requested or pod.is_daemon_set:
+        return ""
+    for fit in fits:
         taints = fit.permanent_taints
         helped = [
             taint for taint in taints if taint.key in requested and taint.effect == "NoSchedule"

@@ -27,8 +27,10 @@ def near_miss(workload: Workload) -> Iterator[Note]:
         return
     # Nearly all are like no taint at all, and then no pool need be looked at.
     suspects = [suspect for suspect in suspects if _is_near(suspect.key, placement.taint_keys)]
+    if not suspects:
+        return
     pools_by_taint: dict[Taint, list[str]] = {}
-    for fit in _meant_for(placement) if suspects else ():
+    for fit in _meant_for(placement):
         for taint in fit.permanent_taints:
             pools_by_taint.setdefault(taint, []).append(fit.pool.name)
     for taint, pools in pools_by_taint.items():
@@ -56,10 +58,10 @@ def nearest_miss(
 
 def _meant_for(placement: Placement) -> Iterable[PoolFit]:
     if not placement.fits_somewhere:
-        selected = placement.kept_off()
-        return selected if placement.selects_a_pool else placement.barred()
+        selected = placement.blocked_only_by_taints()
+        return selected if placement.selects_a_pool else placement.with_untolerated_taints()
     selects = placement.pod.is_daemon_set or any(placement.pod.selection.terms)
-    return placement.kept_off(certainly=True) if selects else ()
+    return placement.blocked_only_by_taints(certainly=True) if selects else ()
 
 
 @lru_cache(maxsize=2**10)

@@ -44,7 +44,7 @@ def too_few_nodes(workload: Workload) -> Iterator[Note]:
 
 
 def _rooms(placement: Placement) -> Iterator[tuple[Room, AntiAffinity | Spread]]:
-    """Each limit's own, and what each spread leaves of it. No more replicas run, but fewer may."""
+    """Upper bounds on the replicas: each limit's room, and what each spread leaves of it."""
     pod = placement.pod
     limits = list(limits_on_itself(pod.site.spec, pod.namespace, pod.site.labels))
     # A host is too small a domain to hold more than another does.
@@ -53,9 +53,9 @@ def _rooms(placement: Placement) -> Iterator[tuple[Room, AntiAffinity | Spread]]
         if room := placement.room(limit):
             yield room, limit
             for spread in spreads:
-                if spread.key != limit.key and (
-                    less := placement.room_under(spread, limit.key, room)
-                ):
+                if spread.key == limit.key:
+                    continue
+                if less := placement.room_under(spread, limit.key, room):
                     yield less, limit
 
 

@@ -13,7 +13,9 @@ from .note import Note
 
 def reserved_pool(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.placement.pod
-    for reservation in () if pod.is_daemon_set else workload.reserved_for_others:
+    if pod.is_daemon_set:
+        return
+    for reservation in workload.reserved_for_others:
         fit = placement.fit(reservation.pool)
         if fit.outcome is Outcome.BLOCKED:
             nearly = (other.pool for other in placement.nearly_fitting() if not _is_taken(other))

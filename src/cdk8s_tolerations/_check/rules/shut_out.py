@@ -19,11 +19,10 @@ def shut_out(workload: Workload) -> Iterator[Note]:
     node_affinity = dig(pod.site.spec.get("affinity"), "nodeAffinity")
     if not node_affinity or not pod.meets_the_scheduler or not placement.fits_somewhere:
         return
-    if not any(placement.kept_off()):
+    if not any(placement.blocked_only_by_taints()):
         return
-    wishes = [
-        ("prefers", term, placement.shut_out(term)) for term in preferred_terms(node_affinity)
-    ]
+    preferred = preferred_terms(node_affinity)
+    wishes = [("prefers", term, placement.wanted_but_tainted(term)) for term in preferred]
     wishes += [("would take", term, fits) for term, fits in _alternatives(placement)]
     for verb, term, fits in wishes:
         if fits and any(map(_is_chosen_by_people, term)):
@@ -38,13 +37,13 @@ def _alternatives(placement: Placement) -> Iterator[tuple[Term, list[PoolFit]]]:
     """Each term of the required affinity, or else each value of its `In`s."""
     for index, term in enumerate(placement.pod.selection.terms):
         own = tuple(constraint for constraint in term if constraint.source == AFFINITY)
-        if fits := placement.shut_out((), index):
+        if fits := placement.wanted_but_tainted((), index):
             yield own, fits
             continue
         for source, requirement in filter(_is_chosen_by_people, own):
             for value in requirement.values if requirement.operator == "In" else ():
                 one = (NodeConstraint(source, requirement._replace(values=(value,))),)
-                yield one, placement.shut_out(one, index)
+                yield one, placement.wanted_but_tainted(one, index)
 
 
 def _is_chosen_by_people(constraint: NodeConstraint) -> bool:

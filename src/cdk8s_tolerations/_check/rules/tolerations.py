@@ -24,7 +24,8 @@ _COSTLY_KEYS = {"", *(taint.key for taint, _ in _COSTS)}
 
 
 def blanket_toleration(workload: Workload) -> Iterator[Note]:
-    if (pod := workload.placement.pod).is_daemon_set:
+    pod = workload.placement.pod
+    if pod.is_daemon_set:
         return
     suspects = [toleration for toleration in pod.admitted if toleration.key in _COSTLY_KEYS]
     if all(toleration.seconds is not None for toleration in suspects):

@@ -17,7 +17,7 @@ from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import AMD, NVIDIA, NodeTemplate, Provisioner
 from ..platform import Cloud, Platform, Reader
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at, texts
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import karpenter
 
 POOL_LABEL = "kubernetes.azure.com/agentpool"
@@ -99,30 +99,30 @@ _ON_DEMAND = Provisioner(
 
 def agent_pool(pool: dict[str, Any], region: str = "") -> Definition:
     """From the API's `AgentPool`, as `az` spells it."""
-    name, size = name_at(pool, "name"), hint(pool, "vmSize", str)
-    is_spot = hint(pool, "scaleSetPriority", str).lower() == "spot"
+    name, size = name_at(pool, "name"), get_lenient(pool, "vmSize", str)
+    is_spot = get_lenient(pool, "scaleSetPriority", str).lower() == "spot"
     accelerators = _accelerators([size])
     maker = None if accelerators == () else "nvidia" if accelerators == (NVIDIA,) else ""
-    zones = texts(hint(pool, "availabilityZones", list)) if region else []
+    zones = texts(get_lenient(pool, "availabilityZones", list)) if region else []
     with within(f"pool {show(name)}"):
-        check_taints(field(pool, "nodeInitializationTaints", list))  # start-up taints
+        check_taints(get_checked(pool, "nodeInitializationTaints", list))  # start-up taints
         return Definition(
             name,
             _AGENT_POOL,
             POOL_LABEL,
             "aks",
-            taints=field(pool, "nodeTaints", list),
-            labels=field(pool, "nodeLabels", dict),
+            taints=get_checked(pool, "nodeTaints", list),
+            labels=get_checked(pool, "nodeLabels", dict),
             implied={
                 "agentpool": name,  # deprecated, but still set and still selected on
-                f"{_LABEL}mode": field(pool, "mode", str).lower(),
+                f"{_LABEL}mode": get_checked(pool, "mode", str).lower(),
                 f"{_LABEL}priority": "spot" if is_spot else "regular",
                 f"{_LABEL}scalesetpriority": "spot" if is_spot else None,
                 f"{_LABEL}os-sku": _os_sku(pool),
                 f"{_LABEL}accelerator": maker,
                 "accelerator": maker,
                 ARCH: _architecture(size),
-                OS: field(pool, "osType", str).lower(),
+                OS: get_checked(pool, "osType", str).lower(),
                 INSTANCE_TYPE: size if size.startswith("Standard_") else "",
                 REGION: region,
                 ZONE: [f"{region}-{zone}" for zone in zones],
@@ -150,7 +150,7 @@ def _virtual_nodes() -> PoolFacts:
 
 
 def _os_sku(pool: dict[str, Any]) -> str:
-    sku = hint(pool, "osSku", str) or hint(pool, "osSKU", str)
+    sku = get_lenient(pool, "osSku", str) or get_lenient(pool, "osSKU", str)
     return sku if _OS_SKUS.fullmatch(sku) else ""
 
 
@@ -174,8 +174,8 @@ def _accelerators(sizes: Sequence[str]) -> tuple[str, ...] | None:
 
 def _read_clusters(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
     for cluster in (resource.data for resource in resources):
-        for pool in field(cluster, "agentPoolProfiles", list):
-            yield agent_pool(pool, hint(cluster, "location", str)).facts()
+        for pool in get_checked(cluster, "agentPoolProfiles", list):
+            yield agent_pool(pool, get_lenient(cluster, "location", str)).facts()
         if dig(cluster, "nodeProvisioningProfile", "mode") == "Auto":
             yield on_demand_pool()
         if dig(cluster, "addonProfiles", "aciConnectorLinux", "enabled"):

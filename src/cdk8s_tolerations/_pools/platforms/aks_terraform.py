@@ -13,7 +13,7 @@ from ..._values.taint import Taint
 from .. import terraform
 from ..fields import check_taints
 from ..platform import Platform, TerraformPool
-from ..reading import hint
+from ..reading import get_lenient
 from ..terraform import Block, block, hidden_in, last_part, planned
 from . import aks
 
@@ -25,37 +25,37 @@ _CRITICAL_ONLY = "CriticalAddonsOnly=true:NoSchedule"
 def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     clusters = list(planned(instances, "azurerm_kubernetes_cluster"))
     for instance, cluster in clusters:
-        address = instance.address
+        address, name = instance.address, get_lenient(cluster, "name", str)
         with within(address):
             for pool in terraform.known_blocks(cluster, "default_node_pool", is_computed=False):
                 is_reserved = terraform.known_taints(pool, "only_critical_addons_enabled")
                 fixed = {"mode": "System", "os_type": "Linux"}
                 taints = {"node_taints": [_CRITICAL_ONLY] if is_reserved else []}
-                yield _pool(address, pool | fixed | taints, hint(cluster, "name", str), cluster)
+                yield _pool(address, pool | fixed | taints, name, cluster)
         mode = block(cluster, "node_provisioning_profile").get("mode")
         if mode in ("Auto", Hidden.UNKNOWN, Hidden.SENSITIVE):
-            yield TerraformPool(aks.on_demand_pool(), address, hint(cluster, "name", str))
+            yield TerraformPool(aks.on_demand_pool(), address, name)
     for instance, pool in planned(instances, "azurerm_kubernetes_cluster_node_pool"):
         name = last_part(pool, "kubernetes_cluster_id")  # a new cluster has no id yet
         owners = [cluster for _, cluster in clusters if name in ("", cluster.get("name"))]
         owner = owners[0] if len(owners) == 1 else {}
         with within(instance.address):
-            yield _pool(instance.address, pool, name or hint(owner, "name", str), owner)
+            yield _pool(instance.address, pool, name or get_lenient(owner, "name", str), owner)
 
 
 def _pool(address: str, pool: Block, cluster_name: str, cluster: Block) -> TerraformPool:
     scales = pool.get("auto_scaling_enabled", pool.get("enable_auto_scaling"))  # before version 4
     described = {
-        "vmSize": hint(pool, "vm_size", str),
-        "osType": hint(pool, "os_type", str),
-        "osSku": hint(pool, "os_sku", str),
-        "mode": hint(pool, "mode", str),
-        "scaleSetPriority": hint(pool, "priority", str),
-        "availabilityZones": hint(pool, "zones", list),
+        "vmSize": get_lenient(pool, "vm_size", str),
+        "osType": get_lenient(pool, "os_type", str),
+        "osSku": get_lenient(pool, "os_sku", str),
+        "mode": get_lenient(pool, "mode", str),
+        "scaleSetPriority": get_lenient(pool, "priority", str),
+        "availabilityZones": get_lenient(pool, "zones", list),
         "nodeTaints": terraform.known_taints(pool, "node_taints"),
         "count": pool.get("max_count" if scales or pool.get("max_count") else "node_count"),
     }
-    region = hint(cluster, "location", str).lower().replace(" ", "")  # as the provider does
+    region = get_lenient(cluster, "location", str).lower().replace(" ", "")  # as the provider does
     definition = terraform.definition(
         lambda name: aks.agent_pool({**described, "name": name}, region),
         address,

@@ -18,7 +18,7 @@ from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
 from ..nodes import NodeTemplate, PodIdentity, Provisioner
 from ..platform import Cloud, Platform, Reader, Serverless
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at, texts
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, karpenter
 from .karpenter import AUTO_PREFIX, EC2_PREFIX
 
@@ -138,7 +138,7 @@ def _is_like(text: object, pattern: object) -> bool:
 def fargate_pool(name: str, selectors: Sequence[object] | None) -> PoolFacts:
     """`selectors` is `None` where they are not known."""
     read = (
-        (hint(selector, "namespace", str), hint(selector, "labels", dict))
+        (get_lenient(selector, "namespace", str), get_lenient(selector, "labels", dict))
         for selector in selectors or ()
     )
     facts = Definition(
@@ -180,8 +180,8 @@ def are_profiles_known(pools: Sequence[PoolFacts]) -> bool:
 
 def node_group(group: object) -> Definition:
     """From the API's `Nodegroup`."""
-    name, image = name_at(group, "nodegroupName"), hint(group, "amiType", str)
-    instance_types = texts(hint(group, "instanceTypes", list))
+    name, image = name_at(group, "nodegroupName"), get_lenient(group, "amiType", str)
+    instance_types = texts(get_lenient(group, "instanceTypes", list))
     architecture = "arm64" if "ARM_64" in image else "amd64" if "x86_64" in image else ""
     system = "windows" if image.startswith("WINDOWS_") else "linux" if architecture else ""
     with within(f"pool {show(name)}"):
@@ -190,14 +190,14 @@ def node_group(group: object) -> Definition:
             NODE_GROUP,
             POOL_LABEL,
             "eks",
-            taints=field(group, "taints", list),
-            labels=field(group, "labels", dict),
+            taints=get_checked(group, "taints", list),
+            labels=get_checked(group, "labels", dict),
             implied={
-                CAPACITY_TYPE: field(group, "capacityType", str),
+                CAPACITY_TYPE: get_checked(group, "capacityType", str),
                 ARCH: architecture or aws.architectures(instance_types),
                 OS: system,
                 INSTANCE_TYPE: instance_types,
-                REGION: hint(group, "nodegroupArn", str).split(":")[3:4],
+                REGION: get_lenient(group, "nodegroupArn", str).split(":")[3:4],
             },
             accelerators=aws.accelerators(instance_types),
             max_nodes=count_at(group, "scalingConfig.maxSize"),
@@ -220,7 +220,8 @@ def _read_node_groups(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
 def _read_profiles(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
     for resource in resources:
         profile = _unwrapped(resource, "fargateProfile", "fargateProfileName")
-        yield fargate_pool(name_at(profile, "fargateProfileName"), hint(profile, "selectors", list))
+        name = name_at(profile, "fargateProfileName")
+        yield fargate_pool(name, get_lenient(profile, "selectors", list))
 
 
 PLATFORM = Platform(

@@ -11,7 +11,7 @@ from ..._values.errors import within
 from .. import terraform
 from ..labels import REGION
 from ..platform import Platform, TerraformPool
-from ..reading import Definition, hint
+from ..reading import Definition, get_lenient
 from ..terraform import Block, block, hidden_in, planned
 from . import eks
 
@@ -20,31 +20,32 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     for instance, group in planned(instances, "aws_eks_node_group"):
         with within(instance.address):
             pool = _node_group(instance.address, group)
-            yield terraform.terraform_pool(pool, instance.address, hint(group, "cluster_name", str))
+            cluster_name = get_lenient(group, "cluster_name", str)
+            yield terraform.terraform_pool(pool, instance.address, cluster_name)
     for instance, cluster in planned(instances, "aws_eks_cluster"):
         auto_mode = block(cluster, "compute_config")
-        for name in eks.AUTO_MODE_POOLS if auto_mode.get("enabled") else ():
-            if name in hint(auto_mode, "node_pools", list) or hidden_in(
-                auto_mode.get("node_pools")
-            ):
-                yield TerraformPool(
-                    eks.auto_mode_pool(name), instance.address, hint(cluster, "name", str)
-                )
+        if not auto_mode.get("enabled"):
+            continue
+        cluster_name = get_lenient(cluster, "name", str)
+        is_hidden = bool(hidden_in(auto_mode.get("node_pools")))
+        for name in eks.AUTO_MODE_POOLS:
+            if is_hidden or name in get_lenient(auto_mode, "node_pools", list):
+                yield TerraformPool(eks.auto_mode_pool(name), instance.address, cluster_name)
     for instance, profile in planned(instances, "aws_eks_fargate_profile"):
-        name = hint(profile, "fargate_profile_name", str) or instance.address
-        selectors = None if hidden_in(profile.get("selector")) else hint(profile, "selector", list)
-        yield TerraformPool(
-            eks.fargate_pool(name, selectors), instance.address, hint(profile, "cluster_name", str)
-        )
+        name = get_lenient(profile, "fargate_profile_name", str) or instance.address
+        is_hidden = bool(hidden_in(profile.get("selector")))
+        selectors = None if is_hidden else get_lenient(profile, "selector", list)
+        cluster_name = get_lenient(profile, "cluster_name", str)
+        yield TerraformPool(eks.fargate_pool(name, selectors), instance.address, cluster_name)
 
 
 def _node_group(address: str, group: Block) -> Definition:
     is_default = group.get("capacity_type") is Hidden.COMPUTED
     described = {
-        "nodegroupArn": hint(group, "arn", str),
-        "amiType": hint(group, "ami_type", str),
-        "instanceTypes": hint(group, "instance_types", list),
-        "capacityType": "ON_DEMAND" if is_default else hint(group, "capacity_type", str),
+        "nodegroupArn": get_lenient(group, "arn", str),
+        "amiType": get_lenient(group, "ami_type", str),
+        "instanceTypes": get_lenient(group, "instance_types", list),
+        "capacityType": "ON_DEMAND" if is_default else get_lenient(group, "capacity_type", str),
         "scalingConfig": {"maxSize": block(group, "scaling_config").get("max_size")},
         "taints": terraform.known_taints(group, "taint"),
     }
@@ -55,7 +56,7 @@ def _node_group(address: str, group: Block) -> Definition:
         prefix=group.get("node_group_name_prefix"),
         labels=group.get("labels"),
     )
-    region = hint(group, "region", str) or pool.implied[REGION]
+    region = get_lenient(group, "region", str) or pool.implied[REGION]
     return replace(pool, implied={**pool.implied, REGION: region})
 
 

@@ -12,7 +12,7 @@ from ..._values.syntax import check_text
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..platform import Platform, Reader
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at, texts
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, eks
 
 _POOL_LABEL = "alpha.eksctl.io/nodegroup-name"
@@ -23,7 +23,7 @@ _DEFAULT_SIZE = 2
 def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
     for cluster in (resource.data for resource in resources):
         for section in ("nodeGroups", "managedNodeGroups"):
-            for group in field(cluster, section, list):
+            for group in get_checked(cluster, section, list):
                 name = name_at(group, "name")
                 with within(f"pool {show(name)}"):
                     yield _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
@@ -31,12 +31,12 @@ def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
             chosen = dig(cluster, "autoModeConfig", "nodePools")
             names = chosen if isinstance(chosen, list) else eks.AUTO_MODE_POOLS
             yield from (eks.auto_mode_pool(name) for name in eks.AUTO_MODE_POOLS if name in names)
-        for profile in hint(cluster, "fargateProfiles", list):
-            name = hint(profile, "name", str) or "fargate"
-            yield eks.fargate_pool(name, hint(profile, "selectors", list))
-        if hint(cluster, "karpenter", dict):
+        for profile in get_lenient(cluster, "fargateProfiles", list):
+            name = get_lenient(profile, "name", str) or "fargate"
+            yield eks.fargate_pool(name, get_lenient(profile, "selectors", list))
+        if get_lenient(cluster, "karpenter", dict):
             yield eks.karpenter_pool()
-        if hint(cluster, "remoteNetworkConfig", dict):
+        if get_lenient(cluster, "remoteNetworkConfig", dict):
             yield eks.hybrid_pool()
 
 
@@ -49,13 +49,14 @@ def _group(name: str, group: dict[str, Any], cluster: object, *, is_managed: boo
         _POOL_LABEL,
         "eks",
         taints=_taints(group),
-        labels=field(group, "labels", dict) | (_managed_labels(name, group) if is_managed else {}),
+        labels=get_checked(group, "labels", dict)
+        | (_managed_labels(name, group) if is_managed else {}),
         implied={
-            "alpha.eksctl.io/cluster-name": hint(cluster, "metadata.name", str),
+            "alpha.eksctl.io/cluster-name": get_lenient(cluster, "metadata.name", str),
             ARCH: aws.architectures(instance_types) or _selected_architecture(group),
             OS: _system(group),
             INSTANCE_TYPE: instance_types,
-            REGION: hint(cluster, "metadata.region", str),
+            REGION: get_lenient(cluster, "metadata.region", str),
             ZONE: _zones(group, cluster),
             **({} if is_managed else {"node-lifecycle": _life_cycles(group)}),
         },
@@ -72,8 +73,8 @@ def _managed_labels(name: str, group: dict[str, Any]) -> dict[str, str]:
 
 
 def _instance_types(group: dict[str, Any]) -> list[str]:
-    listed = hint(group, "instanceTypes", list)
-    listed = listed or hint(group, "instancesDistribution.instanceTypes", list)
+    listed = get_lenient(group, "instanceTypes", list)
+    listed = listed or get_lenient(group, "instancesDistribution.instanceTypes", list)
     if listed or group.get("instanceType") not in (None, "", "mixed"):
         return texts(listed or [group["instanceType"]])
     chosen_elsewhere = ("launchTemplate", "instanceSelector", "instancesDistribution", "outpostARN")
@@ -81,11 +82,11 @@ def _instance_types(group: dict[str, Any]) -> list[str]:
 
 
 def _selected_architecture(group: dict[str, Any]) -> str:
-    return hint(group, "instanceSelector.cpuArchitecture", str).replace("x86_64", "amd64")
+    return get_lenient(group, "instanceSelector.cpuArchitecture", str).replace("x86_64", "amd64")
 
 
 def _system(group: dict[str, Any]) -> str:
-    if family := hint(group, "amiFamily", str):
+    if family := get_lenient(group, "amiFamily", str):
         return "windows" if family.lower().startswith("windows") else "linux"
     return "" if group.get("ami") or group.get("launchTemplate") else "linux"
 
@@ -93,12 +94,13 @@ def _system(group: dict[str, Any]) -> str:
 def _zones(group: dict[str, Any], cluster: object) -> list[object]:
     if group.get("subnets") or group.get("localZones"):
         return []
-    return hint(group, "availabilityZones", list) or hint(cluster, "availabilityZones", list)
+    own = get_lenient(group, "availabilityZones", list)
+    return own or get_lenient(cluster, "availabilityZones", list)
 
 
 def _life_cycles(group: dict[str, Any]) -> list[str]:
     """Only the boot script of these images is known to set the label."""
-    family = hint(group, "amiFamily", str).lower()
+    family = get_lenient(group, "amiFamily", str).lower()
     if family != "amazonlinux2" and not family.startswith("ubuntu"):
         return []
     return ["on-demand", "spot"] if group.get("instancesDistribution") else []
@@ -106,7 +108,7 @@ def _life_cycles(group: dict[str, Any]) -> list[str]:
 
 def _taints(group: dict[str, Any]) -> list[Any]:
     if not isinstance(group.get("taints"), dict):
-        return field(group, "taints", list)
+        return get_checked(group, "taints", list)
     # The map form gives each key "value:Effect", ":Effect" or "Effect".
     taints = []
     for key, text in group["taints"].items():

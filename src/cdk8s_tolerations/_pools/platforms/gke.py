@@ -15,7 +15,7 @@ from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import NVIDIA, TPU, Node, Provisioner
 from ..platform import Cloud, EarnedToleration, Platform, Reader
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at, texts
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 
 POOL_LABEL = "cloud.google.com/gke-nodepool"
 
@@ -52,19 +52,19 @@ _ON_DEMAND = Provisioner("GKE, on demand", unknown=("*",), is_a_guess=True)
 
 def node_pool(pool: dict[str, Any], zones: Sequence[object] = ()) -> Definition:
     """From the API's `NodePool`. GKE writes its own taints into `config.taints`."""
-    name, config = name_at(pool, "name"), hint(pool, "config", dict)
-    in_zones = texts(hint(pool, "locations", list) or zones)
-    machine, image = hint(config, "machineType", str), hint(config, "imageType", str)
+    name, config = name_at(pool, "name"), get_lenient(pool, "config", dict)
+    in_zones = texts(get_lenient(pool, "locations", list) or zones)
+    machine, image = get_lenient(config, "machineType", str), get_lenient(config, "imageType", str)
     family = machine.partition("-")[0]
     with within(f"pool {show(name)}"):
-        gpus = field(config, "accelerators", list)
+        gpus = get_checked(config, "accelerators", list)
         return Definition(
             name,
             _NODE_POOL,
             POOL_LABEL,
             "gke",
-            taints=field(config, "taints", list),
-            labels=field(config, "labels", dict),
+            taints=get_checked(config, "taints", list),
+            labels=get_checked(config, "labels", dict),
             implied={
                 ARCH: _ARCHITECTURES.get(family, ""),
                 OS: image and ("windows" if image.upper().startswith("WINDOWS_") else "linux"),
@@ -101,9 +101,10 @@ def _accelerator_labels(pool: dict[str, Any], family: str, gpus: list[Any]) -> d
     without_gpu: object = None if _accelerators(family, gpus) in ((), (TPU,)) else []
     without_tpu: object = None if family in _ARCHITECTURES else []
     counts = [str(count_at(gpu, "acceleratorCount") or "") for gpu in gpus]
-    topology = hint(pool, "placementPolicy.tpuTopology", str)
+    types = [get_checked(gpu, "acceleratorType", str) for gpu in gpus]
+    topology = get_lenient(pool, "placementPolicy.tpuTopology", str)
     return {
-        f"{PREFIX}accelerator": [field(gpu, "acceleratorType", str) for gpu in gpus] or without_gpu,
+        f"{PREFIX}accelerator": types or without_gpu,
         f"{PREFIX}accelerator-count": counts or without_gpu,
         f"{PREFIX}tpu-accelerator": _TPUS.get(family, without_tpu),
         f"{PREFIX}tpu-topology": topology if topology or family in _TPUS else without_tpu,
@@ -111,10 +112,9 @@ def _accelerator_labels(pool: dict[str, Any], family: str, gpus: list[Any]) -> d
 
 
 def _feature_labels(config: dict[str, Any]) -> dict[str, object]:
-    sandbox = hint(config, "sandboxConfig.type", str) or hint(
-        config, "sandboxConfig.sandboxType", str
-    )
-    has_metadata_server = hint(config, "workloadMetadataConfig.mode", str) == "GKE_METADATA"
+    settings = get_lenient(config, "sandboxConfig", dict)
+    sandbox = get_lenient(settings, "type", str) or get_lenient(settings, "sandboxType", str)
+    has_metadata_server = get_lenient(config, "workloadMetadataConfig.mode", str) == "GKE_METADATA"
     return {
         "sandbox.gke.io/runtime": None if sandbox in ("", "UNSPECIFIED") else sandbox.lower(),
         "iam.gke.io/gke-metadata-server-enabled": "true" if has_metadata_server else "",
@@ -156,7 +156,8 @@ def _is_pool(resource: Resource) -> bool:
 def _is_cluster(resource: Resource) -> bool:
     """Helm's values have `nodePools` and `autopilot` too, but not in this shape."""
     fields = resource.data
-    has_pools = any(hint(pool, "config", dict) for pool in hint(fields, "nodePools", list))
+    pools = get_lenient(fields, "nodePools", list)
+    has_pools = any(get_lenient(pool, "config", dict) for pool in pools)
     is_named = "name" in fields or "selfLink" in fields
     has_settings = is_named and ("nodePools" in fields or "autopilot" in fields)
     return not resource.kind and (has_pools or has_settings or list(fields) == ["autopilot"])
@@ -171,8 +172,8 @@ def _read_pools(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
 
 def _read_clusters(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
     for cluster in (resource.data for resource in resources):
-        for pool in field(cluster, "nodePools", list):
-            yield node_pool(pool, hint(cluster, "locations", list)).facts()
+        for pool in get_checked(cluster, "nodePools", list):
+            yield node_pool(pool, get_lenient(cluster, "locations", list)).facts()
         if dig(cluster, "autopilot", "enabled"):
             yield on_demand_pool("autopilot")
         elif dig(cluster, "autoscaling", "enableNodeAutoprovisioning"):

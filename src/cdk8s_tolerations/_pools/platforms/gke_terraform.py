@@ -19,7 +19,7 @@ from ..fields import check_taints
 from ..labels import ARCH, OS
 from ..nodes import NVIDIA, TPU
 from ..platform import Platform, TerraformPool
-from ..reading import Definition, count_at, hint
+from ..reading import Definition, count_at, get_lenient
 from ..terraform import Block, block, hidden_in, last_part, planned
 from . import gke
 
@@ -53,7 +53,7 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     pools: list[_Pool] = []
     cluster_names = []
     for instance, cluster in planned(instances, "google_container_cluster"):
-        cluster_names.append(hint(cluster, "name", str))
+        cluster_names.append(get_lenient(cluster, "name", str))
         with within(instance.address):
             pools += _pools_inside(instance, cluster, instances)
         if on_demand := _on_demand(cluster):
@@ -91,22 +91,22 @@ def _pools_inside(
     )
     if may_have_default and not listed:
         listed = [{"name": _DEFAULT_POOL, "node_config": cluster.get("node_config")}]
-    of_this_cluster = ("", hint(instance.before, "name", str))
+    of_this_cluster = ("", get_lenient(instance.before, "name", str))
     left_out = {
-        hint(other.before, "name", str)
+        get_lenient(other.before, "name", str)
         for other in others
         if other.type == _POOL_TYPE and last_part(other.before, "cluster") in of_this_cluster
     }
     if cluster.get("remove_default_node_pool") is True:
         left_out.add(_DEFAULT_POOL)
     before = {
-        hint(old_pool, "name", str): old_pool
-        for old_pool in hint(instance.before, "node_pool", list)
+        get_lenient(old_pool, "name", str): old_pool
+        for old_pool in get_lenient(instance.before, "node_pool", list)
     }
     for index, values in enumerate(listed):
-        name, address = hint(values, "name", str), f"{instance.address}.node_pool[{index}]"
+        name, address = get_lenient(values, "name", str), f"{instance.address}.node_pool[{index}]"
         if not name or name not in left_out:
-            yield _Pool(address, hint(cluster, "name", str), values, before.get(name, {}))
+            yield _Pool(address, get_lenient(cluster, "name", str), values, before.get(name, {}))
 
 
 def _definition(pool: _Pool) -> Definition:
@@ -114,7 +114,7 @@ def _definition(pool: _Pool) -> Definition:
     with within(pool.address):
         config = _node_config(values)
         described = {
-            "locations": hint(values, "node_locations", list),
+            "locations": get_lenient(values, "node_locations", list),
             "placementPolicy": {
                 "tpuTopology": block(values, "placement_policy").get("tpu_topology")
             },
@@ -157,12 +157,12 @@ def _described(config: Block) -> dict[str, Any]:
         "taints": terraform.known_taints(config, "taint"),
         "accelerators": [
             {
-                "acceleratorType": hint(gpu, "type", str),
+                "acceleratorType": get_lenient(gpu, "type", str),
                 "acceleratorCount": gpu.get("count"),
                 "gpuPartitionSize": gpu.get("gpu_partition_size"),
                 "gpuSharingConfig": gpu.get("gpu_sharing_config"),
             }
-            for gpu in hint(config, "guest_accelerator", list)
+            for gpu in get_lenient(config, "guest_accelerator", list)
             if count_at(gpu, "count")  # modules write a count of 0 for none
         ],
     }
@@ -173,7 +173,7 @@ def _are_gpus_unknown(config: Block) -> bool:
     if isinstance(gpus, list):
         return any(count_at(gpu, "count") is None for gpu in gpus)
     # A plan says the same where none is written, but only an N1 can be given GPUs.
-    is_n1 = hint(config, "machine_type", str).startswith(("n1-", "custom-"))
+    is_n1 = get_lenient(config, "machine_type", str).startswith(("n1-", "custom-"))
     return isinstance(gpus, Hidden) and is_n1
 
 
@@ -181,7 +181,7 @@ def _may_have_gpus(pool: _Pool, definition: Definition) -> bool:
     config = block(pool.values, "node_config")
     if config.get("machine_type") in (Hidden.UNKNOWN, Hidden.SENSITIVE):
         return True
-    gpus = hint(config, "guest_accelerator", list)
+    gpus = get_lenient(config, "guest_accelerator", list)
     return definition.accelerators == (NVIDIA,) or any(count_at(gpu, "count") != 0 for gpu in gpus)
 
 
@@ -215,7 +215,7 @@ def _tainted(pool: _Pool, definition: Definition, *, has_plain_pool: bool) -> Te
 def _derived_taints(pool: _Pool, definition: Definition) -> list[Taint]:
     labels = dict(definition.implied)
     settings = block(pool.values, "node_config").get("taint_config")
-    behaviour = [hint(setting, "architecture_taint_behavior", str) for setting in as_list(settings)]
+    behaviour = [get_lenient(one, "architecture_taint_behavior", str) for one in as_list(settings)]
     if "NONE" in behaviour or hidden_in(settings) in (Hidden.UNKNOWN, Hidden.SENSITIVE):
         del labels[ARCH]
     taints = [taint for (key, value), taint in _TAINT_BY_LABEL.items() if labels.get(key) == value]
@@ -232,12 +232,12 @@ def _reported_taints(pool: _Pool) -> list[Taint] | None:
     )
     if not isinstance(effective, list) or hidden_in(effective) or is_changed:
         return None
-    written = set(map(_key_and_effect, hint(before, "taint", list)))
+    written = set(map(_key_and_effect, get_lenient(before, "taint", list)))
     return check_taints([taint for taint in effective if _key_and_effect(taint) not in written])
 
 
 def _key_and_effect(taint: object) -> tuple[str, str]:
-    return hint(taint, "key", str), hint(taint, "effect", str)
+    return get_lenient(taint, "key", str), get_lenient(taint, "effect", str)
 
 
 PLATFORM = Platform(terraform=_read)

@@ -17,7 +17,7 @@ from ..labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
 from ..nodes import ACCELERATORS, AMD, NEURON, NVIDIA, Node, NodeTemplate, Provisioner
 from ..platform import Platform, Reader
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at
 from . import aws
 
 GROUP = "karpenter.sh"
@@ -122,18 +122,18 @@ def _read(flavours: Sequence[Flavour], resources: Sequence[Resource]) -> Iterato
     for resource in resources:
         name = name_at(resource.data, "metadata.name")
         with within(f"pool {show(name)}"):
-            spec = field(resource.data, "spec.template.spec", dict)
-            check_taints(field(spec, "startupTaints", list))  # they block no ordinary workload
-            node_class = hint(spec, "nodeClassRef.kind", str)
+            spec = get_checked(resource.data, "spec.template.spec", dict)
+            check_taints(get_checked(spec, "startupTaints", list))  # they block no ordinary pod
+            node_class = get_lenient(spec, "nodeClassRef.kind", str)
             flavour = next(
                 (known for known in flavours if known.node_class == node_class), _ANYWHERE
             )
             stated = Definition(
                 name,
                 flavour.provisioner,
-                taints=field(spec, "taints", list),
-                labels=field(resource.data, "spec.template.metadata.labels", dict),
-                requirements=tuple(map(read_requirement, field(spec, "requirements", list))),
+                taints=get_checked(spec, "taints", list),
+                labels=get_checked(resource.data, "spec.template.metadata.labels", dict),
+                requirements=tuple(map(read_requirement, get_checked(spec, "requirements", list))),
                 max_nodes=count_at(resource.data, "spec.replicas", "spec.limits.nodes"),
             )
             yield flavour.facts(stated)

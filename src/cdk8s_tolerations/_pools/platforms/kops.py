@@ -15,7 +15,7 @@ from ..labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from ..nodes import NVIDIA, Provisioner
 from ..platform import Platform, Reader
 from ..pool import PoolFacts
-from ..reading import Definition, count_at, field, hint, name_at, texts, within_file
+from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts, within_file
 from . import aws
 
 _POOL_LABEL = "kops.k8s.io/instancegroup"
@@ -44,29 +44,28 @@ def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
         if resource.kind == "InstanceGroup":
             with within_file(resource.origin):
                 name = name_at(resource.data, "metadata.name")
-            owner = hint(resource.data, "metadata.labels", dict).get("kops.k8s.io/cluster")
+            owner = get_lenient(resource.data, "metadata.labels", dict).get("kops.k8s.io/cluster")
             with within_file(resource.origin), within(f"pool {show(name)}"):
-                group = field(resource.data, "spec", dict)
-                if field(group, "role", str) not in _NOT_FOR_PODS:
+                group = get_checked(resource.data, "spec", dict)
+                if get_checked(group, "role", str) not in _NOT_FOR_PODS:
                     cluster = clusters.get(owner if isinstance(owner, str) else only_cluster)
                     yield _group(name, group, cluster).facts()
 
 
 def _group(name: str, group: dict[str, Any], cluster: object) -> Definition:
-    role = _RESERVED.get(field(group, "role", str), "node")
+    role = _RESERVED.get(get_checked(group, "role", str), "node")
     role_key = f"node-role.kubernetes.io/{role}"
-    every_kubelet = inherited = hint(cluster, "kubelet", dict)
+    every_kubelet = inherited = get_lenient(cluster, "kubelet", dict)
     labels = {role_key: ""}
     if role == "control-plane":
-        inherited = hint(cluster, "controlPlaneKubelet", dict) or hint(
-            cluster, "masterKubelet", dict
-        )
+        legacy = get_lenient(cluster, "masterKubelet", dict)
+        inherited = get_lenient(cluster, "controlPlaneKubelet", dict) or legacy
         labels |= dict.fromkeys(_ON_CONTROL_PLANE, "")
-    own_kubelet = field(group, "kubelet", dict)
+    own_kubelet = get_checked(group, "kubelet", dict)
     for owner in (inherited, own_kubelet, group):
-        labels |= field(owner, "nodeLabels", dict)
+        labels |= get_checked(owner, "nodeLabels", dict)
     owners = (group, own_kubelet, every_kubelet, inherited)
-    taints = [taint for owner in owners for taint in check_taints(field(owner, "taints", list))]
+    taints = [taint for one in owners for taint in check_taints(get_checked(one, "taints", list))]
     if role != "node":
         taints.append(Taint(key=role_key, effect="NoSchedule"))
     machines = _machine_types(group)
@@ -112,15 +111,16 @@ def _machine_types(group: dict[str, Any]) -> list[str]:
         or group.get("manager") == "Karpenter"
     ):
         return []
-    listed = texts(hint(group, "mixedInstancesPolicy.instances", list))
-    return listed or [name.strip() for name in hint(group, "machineType", str).split(",")]
+    listed = texts(get_lenient(group, "mixedInstancesPolicy.instances", list))
+    return listed or [name.strip() for name in get_lenient(group, "machineType", str).split(",")]
 
 
 def _zones(group: dict[str, Any], cluster: object) -> list[object]:
-    subnets = hint(cluster, "subnets", list) or hint(cluster, "networking.subnets", list)
-    zone_of = {hint(subnet, "name", str): hint(subnet, "zone", str) for subnet in subnets}
-    in_subnets: list[object] = [zone_of.get(name) for name in texts(hint(group, "subnets", list))]
-    return hint(group, "zones", list) or in_subnets
+    subnets = get_lenient(cluster, "subnets", list)
+    subnets = subnets or get_lenient(cluster, "networking.subnets", list)
+    zone_of = {get_lenient(one, "name", str): get_lenient(one, "zone", str) for one in subnets}
+    names = texts(get_lenient(group, "subnets", list))
+    return get_lenient(group, "zones", list) or [zone_of.get(name) for name in names]
 
 
 PLATFORM = Platform(
