@@ -14,7 +14,7 @@ CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel co
 INTEGRATION := tests/ci tests/test_types.py tests/test_examples.py
 PYTEST := .venv/bin/pytest -n auto --dist loadgroup
 
-.PHONY: synth test integration bytecode lint helm actionlint conformance bench
+.PHONY: synth test integration bytecode lint helm actionlint conformance installs bench
 
 synth: $(VENV) $(NODE)
 	node_modules/.bin/cdk8s synth --no-check-upgrade
@@ -43,6 +43,9 @@ actionlint: .tools/actionlint/bin/actionlint
 
 conformance: bytecode helm $(CONTROL_PLANE)/bin/kube-apiserver
 	PATH="$(CURDIR)/$(CONTROL_PLANE)/bin:$$PATH" SEED=$(SEED) .venv/bin/pytest conformance $(PYTEST_FLAGS)
+
+installs: $(VENV)
+	bash .ci/installs
 
 bench: bytecode
 	.venv/bin/python bench/run.py $(BENCH_FLAGS)
