@@ -8,7 +8,7 @@ from support import ROOT
 from cdk8s_tolerations import Preset, presets
 from cdk8s_tolerations._check.rules import RULES
 from cdk8s_tolerations._values.normalized import NormalizedToleration
-from cdk8s_tolerations._workloads.custom_resources import CUSTOM_RESOURCES
+from cdk8s_tolerations._workloads.registry import bundled
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -65,16 +65,16 @@ def test_the_table_of_presets_is_that_of_the_code():
 
 def test_the_table_of_custom_resources_is_that_of_the_code():
     def cell(names, *, is_exact):
-        rows = ((name.partition("/")[2], CUSTOM_RESOURCES[name]) for name in names)
-        return ", ".join(kind + "†" * row.is_new for kind, row in rows if row.is_exact == is_exact)
+        rows = ((name.partition("/")[2], bundled()[name]) for name in names)
+        return ", ".join(kind for kind, row in rows if row.is_exact == is_exact)
 
-    groups = itertools.groupby(sorted(CUSTOM_RESOURCES), lambda name: name.partition("/")[0])
+    groups = itertools.groupby(sorted(bundled()), lambda name: name.partition("/")[0])
     rows = [
         f"| `{group}` | {cell(names, is_exact=True)} | {cell(names, is_exact=False)} |"
         for group, names in ((group, list(names)) for group, names in groups)
     ]
     page = (DOCS / "custom-resources.md").read_text()
-    assert "|---|---|---|\n" + "\n".join(rows) + "\n\n" in page
+    assert "|---|---|---|\n" + "\n".join(rows) + "\n" in page
 
 
 def test_every_rule_has_an_example():

@@ -49,7 +49,7 @@ def test_the_yaml_keeps_what_the_site_inherits():
     assert 'set spec.templates[1].tolerations to [{key: "old"' in message(workflow, [GENERAL, GPU])
 
 
-def test_pools_for_takes_any_site_or_one_and_prefers_a_built_in_namesake():
+def test_pools_for_takes_any_site_or_one_and_tells_namesakes_by_their_kind():
     cluster = ray(nodeSelector=GPU.selector, tolerations=GPU.tolerations)
     report = check([cluster], [GPU, GENERAL])
     assert str(report) == "1 workload: 0 errors, 0 warnings."
@@ -58,10 +58,10 @@ def test_pools_for_takes_any_site_or_one_and_prefers_a_built_in_namesake():
     with pytest.raises(TolerationsError, match="has no site"):
         report.pools_for("web", site="spec")
     report = check([cluster, manifest()], [GPU, GENERAL])
-    assert (report.pools_for("web"), report.pools_for("RayCluster/web")) == (
-        ["general"],
-        ["gpu", "general"],
-    )
+    assert report.pools_for("Deployment/web") == ["general"]
+    assert report.pools_for("RayCluster/web") == ["gpu", "general"]
+    with pytest.raises(TolerationsError, match="stands for 2 workloads"):
+        report.pools_for("web")
 
 
 def test_a_site_that_makes_a_daemon_set_is_judged_as_one():

@@ -3,7 +3,7 @@
 import pytest
 from support import asking, eksctl, exists, karpenter_on, manifest, message, nest, node, verdict
 
-from cdk8s_tolerations import NodePool, check, load_pools
+from cdk8s_tolerations import NodePool, TolerationsError, check, load_pools
 
 GPU, OS, ARCH = "nvidia.com/gpu", "kubernetes.io/os", "kubernetes.io/arch"
 COMPUTE, TYPE = "eks.amazonaws.com/compute-type", "node.kubernetes.io/instance-type"
@@ -128,7 +128,8 @@ def test_a_cordon_does_not_keep_a_reserved_pool_safe():
 
 def test_a_patch_is_on_no_pool_and_does_not_hide_its_base():
     patch = manifest(containers=None)
-    assert check([patch], [NodePool("p")]).pools_for("web") == []
+    with pytest.raises(TolerationsError, match="No object was placed"):
+        check([patch], [NodePool("p")]).pools_for("web")
     assert check([patch, manifest()], [NodePool("p")]).pools_for("web") == ["p"]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import exists, manifest
 
 from cdk8s_tolerations import PlacementCheck, Scheduling, Toleration
-from cdk8s_tolerations._podspec.merge import Change, merge
+from cdk8s_tolerations._podspec.merge import Wanted, merge
 from cdk8s_tolerations._values.normalized import NormalizedToleration
 
 
@@ -128,12 +128,12 @@ lists = st.lists(strategies.tolerations(), max_size=5)
 
 @given(lists, lists)
 def test_merging_keeps_the_own_list_tolerates_the_union_and_is_idempotent(own, added):
-    changes = [Change(None, toleration, distance=0) for toleration in added]
+    changes = [Wanted(None, toleration, distance=0) for toleration in added]
     once = merge(own, changes).tolerations
     assert once[: len(own)] == own
     assert merge(once, changes).tolerations == once
     for taint in strategies.EVERY_TAINT[::5]:
-        assert any(toleration.tolerates(taint) for toleration in once) == any(
+        assert any(Toleration.of(entry).tolerates(taint) for entry in once) == any(
             toleration.tolerates(taint) for toleration in own + added
         )
 
@@ -150,7 +150,7 @@ def test_the_first_entry_that_covers_an_addition_is_found_as_by_a_plain_scan(own
             expected.append(toleration)
         elif cover.seconds != normalized.seconds:
             overruled.append(cover)
-    merged = merge(own, [Change(None, toleration, distance=0) for toleration in added])
+    merged = merge(own, [Wanted(None, toleration, distance=0) for toleration in added])
     assert merged.tolerations == expected
     assert [cover for _, cover in merged.overruled] == overruled
 

@@ -90,7 +90,7 @@ def test_a_karpenter_pools_requirements_can_contradict_too():
     (pool,) = load_pools(karpenter_pool("arm", ("kubernetes.io/arch", "In", "arm64")))
     chart = cdk8s.Testing.chart()
     Scheduling.of(raw(chart, manifest(nodeSelector={"kubernetes.io/arch": "amd64"}))).pin(pool)
-    with pytest.raises(RuntimeError, match=r"the pool has kubernetes\.io/arch=arm64"):
+    with pytest.raises(RuntimeError, match=r'"arm" has kubernetes\.io/arch=arm64'):
         chart.to_json()
 
 

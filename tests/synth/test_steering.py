@@ -233,9 +233,10 @@ def test_one_pool_that_is_left_is_enough_and_a_preference_contradicts_nothing():
     assert spec["nodeSelector"] == {"pool": "a"}
 
 
-def test_one_pin_does_not_fail_for_a_flaw_that_is_the_workloads_alone():
+def test_a_pin_fails_where_the_workload_itself_leaves_no_node():
     fields = {"nodeSelector": {"zone": "a"}, "affinity": affinity([("zone", "In", "b")])}
-    assert steered(lambda call: call.pin(A), **fields)["nodeSelector"] == {"pool": "a", "zone": "a"}
+    with pytest.raises(RuntimeError, match=r"nodeSelector wants zone=a, and .* wants zone=b"):
+        steered(lambda call: call.pin(A), **fields)
 
 
 def labeled(*queries):

@@ -116,7 +116,7 @@ def test_requirements_narrow_and_the_synth_fails_only_when_no_node_is_left():
             outcomes["failed"] += 1
             continue
         assert selected(spec) == expected, seed
-        assert expected or not (attracted or len(pinned) > 1), seed
+        assert expected or not (attracted or pinned), seed
         for term in terms_of(own):
             assert any(written[: len(term)] == term for written in terms_of(spec)), seed
         assert len(terms_of(spec)) <= max(len(terms_of(own)), 1) * max(len(pinned), 1), seed

@@ -1,6 +1,7 @@
 """Any `SchedulingWarning` that a test does not expect fails it: see pyproject.toml."""
 
 import inspect
+import re
 import subprocess
 import sys
 import warnings
@@ -114,6 +115,25 @@ def test_nothing_is_warned_of_in_what_is_excluded():
     assert warned(chart.to_json) == []
 
 
+def test_an_exclude_that_changes_nothing_warns_at_its_line():
+    chart = cdk8s.Testing.chart()
+    web, agent, _ = (
+        deployment(chart),
+        raw(chart, manifest("DaemonSet", "agent")),
+        deployment(chart, "b"),
+    )
+    Scheduling.of(chart.node.root).tolerate("a")
+    Scheduling.of(chart).pin(POOL).exclude(web)
+    assert warned(chart.node.root.synth) == []
+    Scheduling.of(chart).exclude(agent)  # which only the app's call reaches
+    line = inspect.currentframe().f_lineno - 1
+    (warning,) = warned(chart.node.root.synth)
+    assert (warning.filename, warning.lineno) == (__file__, line)
+    assert re.match(
+        r"exclude\(\) on \[test\] changed nothing.*\[test/agent\]", str(warning.message)
+    )
+
+
 def test_a_chart_rendered_alone_says_nothing_of_scopes_that_reach_beyond_it():
     app = cdk8s.Testing.app()
     alone, other = cdk8s.Chart(app, "alone"), cdk8s.Chart(app, "other")
@@ -156,7 +176,9 @@ def test_each_taught_path_that_is_in_no_object_warns(document, paths):
     kind = f"{document['apiVersion'].partition('/')[0]}/{document['kind']}"
     for path in paths:
         Scheduling.of(chart).add_pod_path(kind, path)
-    first, second = (str(warning.message) for warning in warned(chart.to_json))
+    caught = warned(chart.to_json)
+    first, second = (str(warning.message) for warning in caught)
+    assert {warning.filename for warning in caught} == {__file__}
     assert f'no {kind} has "spec.tempalte.spec"' in first
     assert f'no {kind} has "spec.workers.*"' in second
 

@@ -10,7 +10,7 @@ from .._placement.new_taints import NewTaints, Tainting
 from .._pools.pool import NodePool, facts_of
 from .._values.normalized import NormalizedToleration, seconds_to_eviction
 from .._values.taint import Taint
-from .._workloads.kinds import kind_name
+from .._workloads.built_in import kind_name
 from .findings import Finding, NotJudged
 from .report import Report, cluster_of, topics_of, workloads_of
 from .workload import Workload

@@ -12,26 +12,27 @@ from .._pools.combining import check_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
-from .._workloads.kinds import Kinds
+from .._workloads.neighbours import Neighbours
+from .._workloads.registry import CustomResources, Kinds, read_entries
 from .examiner import Examiner
 from .findings import Finding, NotJudged
-from .neighbours import Located, Neighbours
 from .report import Report, Topic
 from .reservations import Reservation, read_reservations
 from .rules import MANIFEST_RULES, RULES, WORKLOAD_RULES
 from .rules.note import Note
-from .workload import Manifest, Workload
+from .workload import Located, Manifest, Workload
 
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
 
 
-def check(
+def check(  # noqa: PLR0913
     manifests: Documents,
     pools: Iterable[NodePool] = (),
     *,
     ignore: Iterable[str] = (),
     extended_resource_toleration: bool = False,
     reserved: Mapping[str, Iterable[str]] | None = None,
+    custom_resources: CustomResources | None = None,
 ) -> Report:
     """Judge parsed manifests as the API server and the scheduler would.
 
@@ -44,6 +45,7 @@ def check(
         ignore: The ids of rules to silence.
         extended_resource_toleration: Whether the cluster runs that admission plugin.
         reserved: The names of pools, each with the only namespaces whose pods may land on it.
+        custom_resources: More kinds to judge: a custom resources file, or a mapping in its format.
 
     >>> pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}}
     >>> pod["spec"] = {"containers": [{"name": "web", "image": "web"}]}
@@ -56,7 +58,9 @@ def check(
     documents = parsed_documents(manifests, "Give dicts, as chart.to_json() or a parser does.")
     source = Parsed(None, documents)
     objects = [(resource, source) for resource in source.resources()]
-    return checker.report(checker.examine(objects, Kinds(), Neighbours(objects), reservations))
+    kinds = Kinds({} if custom_resources is None else read_entries(custom_resources))
+    neighbours = Neighbours(resource for resource, _ in objects)
+    return checker.report(checker.examine(objects, kinds, neighbours, reservations))
 
 
 def check_rule(rule: object) -> str:
@@ -92,26 +96,22 @@ class Checker:
         is_excused: Callable[[Resource, str], bool] = lambda _resource, _rule: False,
     ) -> Report:
         workloads: list[Workload] = []
-        patches: list[Workload] = []
         not_judged: dict[NotJudged, None] = {}
         shown: dict[Finding, Topic] = {}
         silenced: set[Finding] = set()
         for manifest in manifests:
             resource = manifest.resource
-            (patches if manifest.is_patch else workloads).extend(manifest.workloads)
+            workloads += () if manifest.is_patch else manifest.workloads
             if reason := " ".join(manifest.not_judged):
-                not_judged[NotJudged(resource.kind, resource.namespace, resource.name, reason)] = (
-                    None
-                )
+                skipped = NotJudged(resource.kind, resource.namespace, resource.name, reason)
+                not_judged[skipped] = None
             for rule, note in _notes(manifest):
                 finding = _finding(rule, note, manifest)
                 if rule in self._ignored or _ignores(resource, rule) or is_excused(resource, rule):
                     silenced.add(finding)
                 else:
                     shown[finding] = Topic(resource, note.about)
-        return Report(
-            list(shown), len(silenced), workloads, list(not_judged), shown, self._cluster, patches
-        )
+        return Report(list(shown), len(silenced), workloads, list(not_judged), shown, self._cluster)
 
 
 def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:

@@ -1,7 +1,7 @@
 """From an object to its faults and its placed pods."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from .._documents.parsed import Parsed
@@ -16,10 +16,18 @@ from .._placement.scheduler import Scheduler
 from .._podspec.misplaced import misplaced_fields
 from .._podspec.selector_faults import selector_faults
 from .._values.errors import TolerationsError
-from .._values.normalized import TEXT_FIELDS, NormalizedToleration, not_a_list, read_toleration
-from .._workloads.kinds import BUILT_IN, Kinds, kind_name
-from .._workloads.pod_sites import POD_SPECS, Find, PodSite, pod_sites
-from .neighbours import Neighbours
+from .._values.normalized import (
+    TEXT_FIELDS,
+    NormalizedToleration,
+    check_operator,
+    not_a_list,
+    read_toleration,
+)
+from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.neighbours import Neighbours
+from .._workloads.registry import Kinds
+from .._workloads.resolve import resolve
+from .._workloads.sites import Pods, Site
 from .reservations import Reservation
 from .workload import Fault, Manifest, Workload
 
@@ -44,58 +52,67 @@ class Examiner:
         kind = kind_name(resource.group_kind)
         if kind == _RUNTIME_CLASS:
             return Manifest(resource, source, self._runtime_class(resource)[1])
-        find = partial(self._neighbours.find, (resource, source))
-        sites, not_judged = pod_sites(resource, self._kinds, find)
-        manifest = Manifest(resource, source, not_judged=not_judged)
+        pods = resolve(resource, self._kinds, self._neighbours)
+        manifest = Manifest(resource, source, not_judged=pods.not_judged)
         if not resource.is_manifest:
             return manifest
         if kind in BUILT_IN:
-            manifest.is_patch = bool(sites) and not sites[0].spec.get("containers")
+            manifest.is_patch = bool(pods.sites) and not pods.sites[0].spec.get("containers")
         else:
             # A custom resource can hold a list where no pods are, or where it is overridden.
-            written = (_read(site.fields, site.location)[1] for site in self._kinds.sites(resource))
-            manifest.toleration_faults = [fault for faults in written for fault in faults]
+            manifest.toleration_faults = [
+                fault
+                for layer in pods.writable.values()
+                for fault in _read(layer.fields, layer.location, pods.refused_operators)[1]
+            ]
         reserved = [
             reservation for reservation in self._reservations if not reservation.admits(resource)
         ]
-        reserved = [] if manifest.is_patch else reserved
+        judged = [site for site in pods.sites if not site.not_judged]
         manifest.workloads = [
-            Workload(resource, self._place(manifest, site, find), len(sites) == 1, reserved)
-            for site in sites
+            Workload(
+                resource,
+                self._place(manifest, site, pods),
+                len(judged) == 1 and (kind in BUILT_IN or pods.is_editable(site)),
+                [] if manifest.is_patch else reserved,
+            )
+            for site in judged
         ]
         if kind in BUILT_IN:
             is_valid = not (
                 manifest.is_patch or manifest.toleration_faults or manifest.selector_faults
             )
-            manifest.misplaced = misplaced_fields(resource.data, POD_SPECS[kind], is_valid=is_valid)
+            manifest.misplaced = misplaced_fields(resource.data, BUILT_IN[kind], is_valid=is_valid)
         return manifest
 
-    def _place(self, manifest: Manifest, site: PodSite, find: Find) -> Placement:
+    def _place(self, manifest: Manifest, site: Site, pods: Pods) -> Placement:
         """Also notes the site's faults in the manifest."""
         resource, name = manifest.resource, class_name(site.spec)
-        found = find(_RUNTIME_CLASS, None, name) if name else None
+        found = self._neighbours.find(resource, _RUNTIME_CLASS, None, name) if name else None
         runtime_class = self._runtime_class(found)[0] if found else None
-        found = find("Namespace", None, resource.namespace_or_default)
-        namespace = self._namespace(found) if found else None
+        found = self._neighbours.find(resource, "Namespace", None, resource.namespace_or_default)
+        namespace = self._namespace(found) if found and not manifest.is_patch else None
 
-        own, faults = _read(site.spec, site.tolerations_at)
+        holder = site.tolerations_layer
+        own, faults = _read(site.spec, holder.location, pods.refused_operators)
         if runtime_class and resource.group_kind == "Pod":
             faults = [fault for fault in faults if not _is_merged_away(fault, runtime_class)]
-        namespace = None if manifest.is_patch else namespace
         pod = self._admission.admit(resource, site, own, runtime_class, namespace)
         if bad_selectors := [] if manifest.is_patch else _selector_faults(site):
             manifest.selector_faults = [*manifest.selector_faults, *bad_selectors]
             pod.refusal = Refused(Objection.SELECTOR)
+        if site.merge_fault:
+            faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
         if faults:
-            if not site.defined_in:  # or the object that lends the site is told of them
+            if site.merge_fault or not holder.lent_by:  # or the lender is told of them
                 manifest.toleration_faults = manifest.toleration_faults or faults
             pod.refusal = Refused(Objection.TOLERATIONS)
         return Placement(pod, self._no_pools if manifest.is_patch else self._scheduler)
 
 
-def _selector_faults(site: PodSite) -> list[Fault]:
+def _selector_faults(site: Site) -> list[Fault]:
     if not site.path:
-        return [Fault(site.tolerations_at + at, why) for at, why in selector_faults(site.spec)]
+        return [Fault(site.own.location + at, why) for at, why in selector_faults(site.spec)]
     # An operator may keep fields of its own beside the node affinity.
     affinity = {"nodeAffinity": dig(site.spec.get("affinity"), "nodeAffinity")}
     faults = selector_faults({"nodeSelector": site.spec.get("nodeSelector"), "affinity": affinity})
@@ -128,7 +145,9 @@ def _read_runtime_class(resource: Resource) -> tuple[RuntimeClass, list[Fault]]:
     return RuntimeClass(tolerations, scheduling.get("nodeSelector"), overhead), faults
 
 
-def _read(holder: Mapping[str, Any], at: Location) -> tuple[Tolerations, list[Fault]]:
+def _read(
+    holder: Mapping[str, Any], at: Location, refused_operators: Sequence[str] = ()
+) -> tuple[Tolerations, list[Fault]]:
     """The valid tolerations in a mapping, and the faults of the rest."""
     written = holder.get("tolerations")
     if written is None:
@@ -138,7 +157,7 @@ def _read(holder: Mapping[str, Any], at: Location) -> tuple[Tolerations, list[Fa
     tolerations, faults = [], []
     for index, item in enumerate(written):
         try:
-            tolerations.append(read_toleration(item))
+            tolerations.append(check_operator(read_toleration(item), refused_operators))
         except TolerationsError as error:
             faults.append(Fault((*at, "tolerations", index), str(error), item))
     return tolerations, faults

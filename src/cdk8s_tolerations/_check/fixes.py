@@ -3,7 +3,6 @@
 import glob
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 from .._documents.resource import as_list, dotted
@@ -20,7 +19,7 @@ from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME
 from .._values.taint import Taint
 from .._values.toleration import Toleration
-from .._workloads.kinds import kind_name
+from .._workloads.built_in import kind_name
 from .findings import title
 from .respelling import respelling
 from .workload import Workload
@@ -31,8 +30,8 @@ FOR_NAMESPACE = "change the namespace's annotations, or what the pod asks for"
 
 def _call(workload: Workload, verb: str, *arguments: str) -> str | None:
     """A call that names its object, so that it is safe on any scope. `None` if none can aim."""
-    resource, site = workload.resource, workload.placement.pod.site
-    if not (resource.name and workload.is_only_site and site.is_editable) or site.defined_in:
+    resource = workload.resource
+    if not (resource.name and workload.is_aimable):
         return None
     name = glob.escape(f"{workload.placement.pod.namespace}/{resource.name}")
     aim = f"kinds=[{json.dumps(kind_name(resource.group_kind))}], names=[{json.dumps(name)}]"
@@ -128,13 +127,13 @@ def _advice_on_label(unmet: Unmet) -> str | None:
 
 def _as_yaml(workload: Workload, taints: list[Taint], *, first: bool) -> str:
     site = workload.placement.pod.site
-    holder = site.defined_in or workload.resource
-    where = dotted((*site.tolerations_at, "tolerations"))
-    if site.defined_in:
-        where += f" of {title(holder.kind, holder.namespace, holder.name)}"
+    holder = site.tolerations_layer
+    where = dotted((*holder.location, "tolerations"))
+    if lender := holder.lent_by and holder.lent_by.lender:
+        where += f" of {title(lender.kind, lender.namespace, lender.name)}"
     added = [_flow(Toleration.of(taint)) for taint in taints]
     inherited = as_list(site.spec.get("tolerations"))
-    if inherited and not reduce(_step, (*site.tolerations_at, "tolerations"), holder.data):
+    if inherited and not holder.fields.get("tolerations"):
         # A list of its own may hide the one that it inherits.
         kept = list(map(_flow, inherited))
         return f"set {where} to [{', '.join(added + kept if first else kept + added)}]"
@@ -146,12 +145,6 @@ def _flow(toleration: Mapping[str, Any]) -> str:
         f"{name}: {json.dumps(toleration[name])}" for name in WIRE_FIELDS if name in toleration
     )
     return f"{{{', '.join(fields)}}}"
-
-
-def _step(node: Any, step: str | int) -> Any:
-    if isinstance(step, int):
-        return next(iter(as_list(node)[step:]), None)
-    return node.get(step) if isinstance(node, dict) else None
 
 
 def _as_code(toleration: NormalizedToleration) -> str:

@@ -47,7 +47,6 @@ class Report:
     not_judged: list[NotJudged] = field(default_factory=list)
     _topics: Mapping[Finding, Topic] = field(default_factory=dict, repr=False, compare=False)
     _cluster: Cluster = field(default_factory=lambda: Cluster([]), repr=False, compare=False)
-    _patches: Sequence[Workload] = field(default=(), repr=False, compare=False)
 
     def pools_for(self, workload: str | Construct, *, site: str | None = None) -> list[str]:
         """The names of the pools where a workload fits or may fit.
@@ -57,13 +56,7 @@ class Report:
                 construct that holds it and no other.
             site: One site of a custom resource, by its dotted path. By default, any of them.
         """
-        try:
-            sites = _sites_of(self._workloads, workload)
-        except TolerationsError as error:
-            try:  # a patch is on no pool
-                sites = _sites_of(self._patches, workload)
-            except TolerationsError:
-                raise error from None
+        sites = _sites_of(self._workloads, workload)
         if site is not None:
             known = [placed.site for placed in sites if placed.site]
             if site not in known:
@@ -111,12 +104,9 @@ def summary(report: Report) -> str:
 
 def named(workloads: Sequence[Workload], name: str) -> list[Workload]:
     """The workloads that go by `[Kind/][namespace/]name`. There is at least one."""
-    if found := _built_in_first(
-        [workload for workload in workloads if name in _names(workload.resource)]
-    ):
-        return [
-            workload for workload in found if name == _names(workload.resource)[-1]
-        ] or found  # it is exact
+    if found := [workload for workload in workloads if name in _names(workload.resource)]:
+        in_full = [workload for workload in found if name == _names(workload.resource)[-1]]
+        return in_full or found
     known = [_names(workload.resource)[0] for workload in workloads]
     hint = suggest(name, known) if known else "No object was placed."
     raise TolerationsError(f"No workload is named {show(name)}. {hint}")
@@ -131,18 +121,11 @@ def _sites_of(workloads: Sequence[Workload], asked: str | Construct) -> list[Wor
 def _within(workloads: Sequence[Workload], construct: Construct) -> list[Workload]:
     if not isinstance(path := getattr(getattr(construct, "node", None), "path", None), str):
         raise TolerationsError(f"{show(construct)} is no workload. Give its name or its construct.")
-    label, found = (
-        f"[{path or 'app'}]",
-        [workload for workload in workloads if workload.resource.is_within(path)],
-    )
+    label = f"[{path or 'app'}]"
+    found = [workload for workload in workloads if workload.resource.is_within(path)]
     if not found:
         raise TolerationsError(f"{label} holds no workload that this check placed. Give one.")
-    return _only(_built_in_first(found), label)
-
-
-def _built_in_first(workloads: list[Workload]) -> list[Workload]:
-    """A name that a custom resource shares with a built-in workload means the built-in one."""
-    return [workload for workload in workloads if workload.site is None] or workloads
+    return _only(found, label)
 
 
 def _only(workloads: list[Workload], asked: str) -> list[Workload]:

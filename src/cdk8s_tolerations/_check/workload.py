@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from .._documents.parsed import Parsed
 from .._documents.resource import Location, Resource
 from .._placement.placement import Placement
-from .._workloads.pod_sites import PodSite
+from .._workloads.sites import Site
 from .reservations import Reservation
+
+Located: TypeAlias = tuple[Resource, Parsed]
 
 
 class Fault(NamedTuple):
@@ -17,7 +19,7 @@ class Fault(NamedTuple):
     location: Location
     reason: str
     written: object = None
-    site: PodSite | None = None
+    site: Site | None = None
     """Set where `location` is within the site of a custom resource."""
 
 
@@ -27,7 +29,8 @@ class Workload:
 
     resource: Resource
     placement: Placement
-    is_only_site: bool
+    is_aimable: bool
+    """Whether a call that names the object gets to these pods, and to no others."""
     reserved_for_others: Sequence[Reservation]
 
     @property

@@ -8,16 +8,18 @@ from functools import cache, partial
 from pathlib import Path
 
 from .._check.engine import Checker
-from .._check.neighbours import Located, Neighbours
 from .._check.report import Report
 from .._check.reservations import Reservation, read_reservations
+from .._check.workload import Located
 from .._documents.files import STANDARD_INPUT, read_file
 from .._documents.folders import Listing, files_in
 from .._documents.parsed import Parsed
 from .._pools.load import read_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
-from .._workloads.kinds import Kinds
+from .._workloads.components import Kind
+from .._workloads.neighbours import Neighbours
+from .._workloads.registry import Kinds, read_entries
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 
@@ -28,6 +30,7 @@ class Settings:
     extended_resources: bool = False
     reserved: Sequence[str] = ()
     """Each is `pool=namespace,namespace`."""
+    custom_resources: Sequence[str] = ()
 
 
 class Inputs(ProgressDisplay):
@@ -40,6 +43,11 @@ class Inputs(ProgressDisplay):
         self._settings = settings
         self.pools = cache(self._pools)
         self.objects = cache(self._objects)
+        entries: dict[str, Kind] = {}
+        for file in settings.custom_resources:
+            with self.noting_problems():
+                entries |= read_entries(file)
+        self._kinds = Kinds(entries)
 
     def check(
         self,
@@ -49,7 +57,8 @@ class Inputs(ProgressDisplay):
     ) -> Report:
         settings, objects = self._settings, self.objects(paths)
         checker = Checker(pools, settings.ignore, extended_resources=settings.extended_resources)
-        examined = checker.examine(objects, Kinds(), Neighbours(objects), reserved)
+        neighbours = Neighbours(resource for resource, _ in objects)
+        examined = checker.examine(objects, self._kinds, neighbours, reserved)
         return checker.report(self.track("Checking", examined, len(objects)))
 
     def reservations(self, pools: Sequence[NodePool]) -> list[Reservation]:
@@ -90,7 +99,7 @@ class Inputs(ProgressDisplay):
                 f"{printable(', '.join(paths))}: no manifest was found. Give YAML or JSON with "
                 "apiVersion and kind, such as what `cdk8s synth` writes."
             )
-        self.problems |= dict.fromkeys([*unreadable, *misspelt_kinds(objects)])
+        self.problems |= dict.fromkeys([*unreadable, *misspelt_kinds(objects, self._kinds)])
         return objects
 
 

@@ -33,6 +33,12 @@ _extended_resources = click.option(
     is_flag=True,
     help="The cluster runs the ExtendedResourceToleration plugin. EKS, GKE and AKS need no flag.",
 )
+_custom_resources = click.option(
+    "--custom-resources",
+    multiple=True,
+    metavar="FILE",
+    help="Where more kinds keep their pods, as for add_custom_resources. Repeatable.",
+)
 
 
 def _nodes(*, required: bool) -> Callable[[_Command], _Command]:
@@ -73,6 +79,7 @@ def _judging(command: _Command) -> _Command:
             metavar="POOL=NAMESPACE,...",
             help="Keep a pool for the pods of these namespaces. Repeatable.",
         ),
+        _custom_resources,
     ]
     for option in reversed(options):
         command = option(command)
@@ -128,6 +135,7 @@ def check(paths: _Paths, nodes: _Paths, strict: bool, output: str, **settings: A
 @click.option("--workload", metavar="NAME", help="Show only [Kind/][namespace/]name.")
 @_extended_resources
 @_format()
+@_custom_resources
 def explain(
     paths: _Paths, nodes: _Paths, workload: str | None, output: str, **settings: Any
 ) -> None:

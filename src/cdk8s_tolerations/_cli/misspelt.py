@@ -8,15 +8,16 @@ from functools import cache
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource
 from .._values.errors import printable, show
-from .._workloads.kinds import BUILT_IN, Kinds, kind_name
+from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.registry import Kinds, is_custom
 
 _ONE_SLIP = 0.85  # "Jobs" is this like "Job", and no real kind is so like another
 
 
-def misspelt_kinds(objects: Iterable[tuple[Resource, Parsed]]) -> Iterator[str]:
+def misspelt_kinds(objects: Iterable[tuple[Resource, Parsed]], kinds: Kinds) -> Iterator[str]:
     """A message for each. They would otherwise pass as objects that hold no pod."""
     for resource, source in objects:
-        if resource.is_manifest and (remedy := _remedy(resource.group_kind)):
+        if resource.is_manifest and (remedy := _remedy(resource.group_kind, kinds)):
             yield (
                 f"{printable(str(source.name))}: line {source.line_of(resource)}: "
                 f"{show(resource.api_version)} has no kind {show(resource.kind)}. {remedy}"
@@ -24,11 +25,11 @@ def misspelt_kinds(objects: Iterable[tuple[Resource, Parsed]]) -> Iterator[str]:
 
 
 @cache
-def _remedy(group_kind: str) -> str | None:
-    known = [*Kinds().names, "node.k8s.io/RuntimeClass", "List"]
-    if kind_name(group_kind) in known:
-        return None
+def _remedy(group_kind: str, kinds: Kinds) -> str | None:
     group, _, kind = group_kind.rpartition("/")
+    known = [*(kinds.names if is_custom(group) else BUILT_IN), "node.k8s.io/RuntimeClass", "List"]
+    if kind_name(group_kind) in known or group_kind in kinds:
+        return None
     if "." in group:  # anyone may add kinds to such a group, so only the case is surely wrong
         meant = [name for name in known if name.lower() == f"{group}/{kind.lower()}"]
         return f"Did you mean {show(meant[0].rpartition('/')[2])}?" if meant else None

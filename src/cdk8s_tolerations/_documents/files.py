@@ -3,8 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import yaml
@@ -35,14 +35,21 @@ _NOT_TEXT = "is binary, or text in another encoding. Give YAML or JSON, in UTF-8
 def read_file(path: str, on_progress: Callable[[float], None] = lambda _share: None) -> Parsed:
     """Read YAML or JSON. `on_progress` hears what share of a YAML file is done."""
     name = "<stdin>" if path == STANDARD_INPUT else path
+    with reading(name):
+        return parse_text(read_text(path), name, on_progress)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Blame the file for each error but that of the installation."""
     try:
         with within(name):
-            return _parse(_read_text(path), name, on_progress)
+            yield
     except MissingLibyamlError as error:
         raise TolerationsError(str(error)) from None
 
 
-def _read_text(path: str) -> str:
+def read_text(path: str) -> str:
     is_piped = path == STANDARD_INPUT
     if is_piped and sys.stdin is None:
         raise TolerationsError("is closed. Pipe a file in, or give its path.")
@@ -64,7 +71,9 @@ def _read_text(path: str) -> str:
         raise TolerationsError(_NOT_TEXT) from None
 
 
-def _parse(text: str, name: str, on_progress: Callable[[float], None]) -> Parsed:
+def parse_text(
+    text: str, name: str, on_progress: Callable[[float], None] = lambda _share: None
+) -> Parsed:
     is_named_json = name.lower().endswith(".json")
     not_json = None
     if is_named_json or _JSON_START.match(text):

@@ -27,7 +27,9 @@ class Parsed:
 
     def resources(self) -> Iterator[Resource]:
         for document in self.documents:
-            yield from resources_in(document)
+            for resource in resources_in(document):
+                resource.origin = self.name
+                yield resource
 
     def line_of(self, resource: Resource) -> int | None:
         return self.lines().get(id(resource.data))

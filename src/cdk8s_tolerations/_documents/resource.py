@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from .._values.errors import printable
 
+Document: TypeAlias = dict[str, Any]
 Location: TypeAlias = tuple[str | int, ...]
 """The keys and indexes that lead to a place in a document."""
 
@@ -23,7 +24,7 @@ class Resource:
     location: Location = ()
     construct_path: str | None = None
     origin: str | None = None
-    """The file or construct that a pool's document came from, as a message names it."""
+    """The file or construct that it came from, as a message names it."""
     group_kind: str = field(init=False)
     """`group/Kind`, or the bare kind in the core group."""
 
@@ -89,6 +90,21 @@ def dig(node: object, *keys: str) -> Any:
             return None
         node = node.get(key)
     return node
+
+
+def value_at(node: Any, location: Location) -> Any:
+    """Like `dig`, through lists too."""
+    for step in location:
+        if isinstance(step, str):
+            node = dig(node, step)
+        else:
+            node = node[step] if isinstance(node, list) and step < len(node) else None
+    return node
+
+
+def as_mapping(value: object) -> Document:
+    """A mapping as it is, and anything else as an empty one."""
+    return value if isinstance(value, dict) else {}
 
 
 def as_list(value: object) -> list[Any]:

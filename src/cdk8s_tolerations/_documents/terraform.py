@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._values.errors import TolerationsError
-from .resource import Resource, as_list, dig
+from .resource import Resource, as_list, as_mapping, dig
 
 HOW_TO_SHOW = (
     "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`, and give "
@@ -103,17 +103,17 @@ def instances_in(shown: dict[str, Any]) -> Iterator[Instance]:
             yield _instance(resource, change, written.get(_INSTANCE_KEY.sub("", address)))
     for address, entry in changes.items():
         if dig(entry, "change", "actions") == ["delete"]:
-            yield Instance(address, entry["type"], None, _mapping(dig(entry, "change", "before")))
+            yield Instance(address, entry["type"], None, as_mapping(dig(entry, "change", "before")))
 
 
 def _instance(resource: dict[str, Any], change: object, written: object) -> Instance:
-    plain = _mapping(resource.get("values"))
+    plain = as_mapping(resource.get("values"))
     values = _with_unknowns(plain, dig(change, "after_unknown"), written)
     for marks in (resource.get("sensitive_values"), dig(change, "after_sensitive")):
         values = _without_secrets(values, marks)
     if isinstance(values, Hidden):
         values = dict.fromkeys(plain, values)
-    before = _mapping(dig(change, "before")) or plain
+    before = as_mapping(dig(change, "before")) or plain
     return Instance(_address(resource), resource["type"], values, before)
 
 
@@ -146,7 +146,7 @@ def _expressions_in(module: object, prefix: str = "") -> Iterator[tuple[str, obj
     """What the configuration writes for each resource. It leaves out `dynamic` blocks."""
     for resource in as_list(dig(module, "resources")):
         yield f"{prefix}{dig(resource, 'address')}", dig(resource, "expressions")
-    for name, call in _mapping(dig(module, "module_calls")).items():
+    for name, call in as_mapping(dig(module, "module_calls")).items():
         yield from _expressions_in(dig(call, "module"), f"{prefix}module.{name}.")
 
 
@@ -179,7 +179,3 @@ def _without_secrets(value: Any, marks: object) -> Any:
     if isinstance(value, dict) and isinstance(marks, dict):
         return {key: _without_secrets(child, marks.get(key)) for key, child in value.items()}
     return value
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

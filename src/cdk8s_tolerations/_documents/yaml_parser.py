@@ -13,6 +13,7 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 
 from .given import key_text
 from .parsed import Parsed, Repeat
+from .resource import Location
 from .scalars import read_scalar
 
 MAX_DEPTH = 200
@@ -42,6 +43,22 @@ def parse_yaml(text: str, name: str, on_line: Callable[[int], None]) -> Parsed:
         raise
     lines = builder.lines
     return Parsed(name, documents, builder.repeats, lambda: lines)
+
+
+def line_at(text: str, document: int, location: Location) -> int:
+    """The line of a key or item, or of the nearest around it. It costs a parse: for errors."""
+    node = list(yaml.compose_all(text, yaml.CSafeLoader))[document]
+    start = node.start_mark
+    for step in location:
+        children = {
+            index if isinstance(child, yaml.Node) else child[0].value: child
+            for index, child in enumerate(node.value if not isinstance(node.value, str) else ())
+        }
+        if step not in children:
+            break
+        key, node = (children[step],) * 2 if isinstance(step, int) else children[step]
+        start = key.start_mark
+    return int(start.line) + 1
 
 
 class _Anchor(NamedTuple):

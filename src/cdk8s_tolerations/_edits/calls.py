@@ -14,6 +14,7 @@ from .._pools.pool import NodePool
 from .._values.errors import show
 from .._values.requirement import Requirements
 from .._values.toleration import Toleration
+from .._workloads.sites import Field
 from .names import NameIndex, is_exact
 
 _NOT_THE_USER = ("cdk8s_tolerations", "jsii")
@@ -36,20 +37,8 @@ class Origin(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-class Workload(NamedTuple):
-    """An object that may hold pod specs, as the calls of one scope see it."""
-
-    resource: Resource
-    kind: str
-    """As `kinds=` names it."""
-    is_node_agent: bool
-    """Whether it is a DaemonSet, or becomes one."""
-    is_the_scope: bool
-    """Whether the calls were made on this very object, and not on something that holds it."""
-
-
 @dataclass(frozen=True)
-class Filter:
+class Targets:
     """The `kinds=` and `names=` of a call. Empty for a call that is meant for its whole scope."""
 
     kinds: tuple[str, ...] = ()
@@ -58,10 +47,10 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.kinds or self.names)
 
-    def passes(self, workload: Workload) -> bool:
-        if self.kinds and workload.kind not in self.kinds:
+    def include(self, resource: Resource, kind: str) -> bool:
+        if self.kinds and kind not in self.kinds:
             return False
-        return not self.names or bool(self.names_matching(workload.resource))
+        return not self.names or bool(self.names_matching(resource))
 
     def names_matching(self, resource: Resource) -> set[str]:
         return self._index.matching(resource)
@@ -82,17 +71,17 @@ class Filter:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Call:
     verb: ClassVar[str]
-    reaches_node_agents: ClassVar[bool] = True
+    reaches_daemon_sets: ClassVar[bool] = True
     """A DaemonSet is there to run on every node, so a pool is chosen for it only if singled out."""
 
     tolerations: tuple[Toleration, ...] = ()
-    filter: Filter
+    targets: Targets
     origin: Origin = field(default_factory=Origin.of_caller)
 
-    def applies_to(self, workload: Workload) -> bool:
-        if self.filter or self.reaches_node_agents:
-            return self.filter.passes(workload)
-        return workload.is_the_scope or not workload.is_node_agent
+    @property
+    def steers(self) -> tuple[Field, ...]:
+        """The fields by which it can choose nodes, the best first."""
+        return ()
 
     @property
     def aim(self) -> str:
@@ -129,9 +118,14 @@ class Revoke(Call):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pin(Call):
     verb = "pin"
-    reaches_node_agents = False
+    reaches_daemon_sets = False
 
     pools: tuple[NodePool, ...]
+
+    @property
+    def steers(self) -> tuple[Field, ...]:
+        by_selector = (Field.NODE_SELECTOR,) if len(self.pools) == 1 else ()
+        return (*by_selector, Field.REQUIRED_TERMS)
 
     @cached_property
     def alternatives(self) -> list[Requirements]:
@@ -160,6 +154,10 @@ class Attract(Call):
     requirements: Requirements
 
     @property
+    def steers(self) -> tuple[Field, ...]:
+        return (Field.REQUIRED_TERMS,)
+
+    @property
     def aim(self) -> str:
         return _attracted_to(self.requirements)
 
@@ -173,6 +171,10 @@ class Preferring(Call):
     preference: Preference
 
     @property
+    def steers(self) -> tuple[Field, ...]:
+        return (Field.PREFERRED_TERMS,)
+
+    @property
     def aim(self) -> str:
         return _attracted_to(self.preference.requirements)
 
@@ -180,7 +182,7 @@ class Preferring(Call):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prefer(Preferring):
     verb = "prefer"
-    reaches_node_agents = False
+    reaches_daemon_sets = False
 
     pool: NodePool
 

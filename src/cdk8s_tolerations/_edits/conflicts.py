@@ -1,46 +1,41 @@
 """Finds the requirements that no node could meet, and words both sides."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, product
+from typing import Any
 
+from .._documents.resource import Location
 from .._podspec.selection import NOTHING, NodeConstraint, NodeSelection, Term
-from .._pools.pool import NodePool, facts_of
+from .._pools.pool import facts_of
 from .._values.errors import show
 from .calls import Attract, Call, Pin
+from .draft import Draft
+from .scoping import Calls
 
 _REMEDY = "Drop one, or exclude() the workload"
 _MOST_CONFLICTS = 5
 
 
-def against_pool(own: NodeSelection, pool: NodePool) -> str | None:
-    """Why a pool's nodes are not for this workload.
-
-    It takes the workload's constraints one at a time, as 0.1 did. Judging them together would fail
-    a program for a flaw that is not the pin's.
-    """
-    facts = facts_of(pool).label_facts()
-    if broken := own.contradiction(facts):
-        source, wanted = broken
-        has = " and ".join(str(fact) for fact in facts if fact.key == wanted.key)
-        return f"its {source} wants {wanted}, and the pool has {has}. {_REMEDY}"
-    return None
+def refuse_if_impossible(draft: Draft, at: Location, spec: Mapping[str, Any], calls: Calls) -> None:
+    if impossible := first_impossible(NodeSelection.read(spec), [one.call for one in calls]):
+        draft.refuse(impossible[0], at, impossible[1])
 
 
-def first_impossible(
-    own: NodeSelection, settled: Sequence[Pin], calls: Sequence[Pin | Attract]
-) -> tuple[Call, str] | None:
-    """The first of `calls` that leaves no node, after the `settled` ones, and why it does."""
+def first_impossible(own: NodeSelection, calls: Sequence[Call]) -> tuple[Call, str] | None:
+    """The first of `calls` that leaves no node, and why it does. A pin comes first."""
+    narrowing: list[Pin | Attract] = [call for call in calls if isinstance(call, Pin)]
+    narrowing += (call for call in calls if isinstance(call, Attract))
 
     def conflicts_up_to(index: int) -> list[Term]:
-        return _narrowed(own, [*settled, *calls[: index + 1]]).conflicts()
+        return _narrowed(own, narrowing[: index + 1]).conflicts()
 
     # Calls only narrow, so once no node is left, none comes back.
-    first = bisect_left(range(len(calls)), True, key=lambda index: bool(conflicts_up_to(index)))
-    if first == len(calls):
+    first = bisect_left(range(len(narrowing)), True, key=lambda at: bool(conflicts_up_to(at)))
+    if first == len(narrowing):
         return None
     sides = dict.fromkeys(", and ".join(map(_clause, clash)) for clash in conflicts_up_to(first))
-    return calls[first], f"{'; '.join(list(sides)[:_MOST_CONFLICTS])}. {_REMEDY}"
+    return narrowing[first], f"{'; '.join(list(sides)[:_MOST_CONFLICTS])}. {_REMEDY}"
 
 
 def _narrowed(own: NodeSelection, calls: Sequence[Pin | Attract]) -> NodeSelection:

@@ -7,10 +7,15 @@ from typing import NamedTuple
 
 from .._documents.resource import Resource
 from .._values.errors import listed, printable, show
-from .calls import Call, Origin, Revoke
+from .calls import Call, Origin
+from .record import Record
 from .tree import Tree, label
 
-_PASSES_OVER_AGENTS = " It passes over DaemonSets unless kinds names them."
+_PASSES_OVER_DAEMON_SETS = " It passes over DaemonSets unless kinds names them."
+_IDLE_EXCLUSION = (
+    "changed nothing: no call of that scope is for any pods of {}, and it stops no call of "
+    "another scope. Exclude it where the call is made, or drop this."
+)
 
 
 class Notice(NamedTuple):
@@ -28,13 +33,17 @@ class Shortfall(Enum):
         "{details}. Use tolerate(..., override=True) to put yours first."
     )
     NODE_NAME = "pinned {workloads}, but nodeName there skips the scheduler. Drop one of the two."
-    UNREAD_SELECTOR = (
-        "wrote a nodeSelector that the operator of {workloads} does not read. "
-        "Drop add_pod_path() for that kind, and it is pinned by affinity."
+    LENDER_MISSING = (
+        "did not reach the pods of {workloads}, which inherit from what is not in the app: "
+        "{details}. Add that to the scope of the call, or exclude() the workload."
     )
-    INHERITED = (
-        "chose no nodes for {workloads}, which inherits that choice from another object. "
-        "Have the call reach that object too."
+    LENDER_OUTSIDE = (
+        "did not reach the pods of {workloads}, which inherit from {details}. "
+        "Have the call reach that too, or exclude() the workload."
+    )
+    LENT = (
+        "gets to the pods of {workloads}, though it is not meant for them, since they inherit "
+        "from {details}. exclude() that too, or refer to a copy of it."
     )
     PASSED_OVER = (
         "reached no pod spec in {workloads}, though there seem to be pods. "
@@ -49,17 +58,21 @@ class Shortfall(Enum):
 class Diagnostics:
     def __init__(self) -> None:
         self.faults: dict[str, None] = {}
-        self.reached: defaultdict[Call, list[str]] = defaultdict(list)
-        """The workloads with a pod spec that each call applied to."""
+        self.revoked_from: defaultdict[Call, list[str]] = defaultdict(list)
+        """The workloads that each `revoke` got to."""
         self.revokers: set[Call] = set()
         """Calls that revoked something."""
+        self.exclusions: set[tuple[Record, Record]] = set()
+        """Each scope and excluded construct that kept some call from some pods."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
         self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
 
     def meet(self, call: Call, resource: Resource) -> None:
         """The call applies to an object with pods, be they in its reach or not."""
-        self._matched_names[call].update(call.filter.names_matching(resource))
+        matched = self._matched_names[call]
+        if call.targets.names:
+            matched.update(call.targets.names_matching(resource))
 
     def fail(self, path: str, message: str) -> None:
         self.faults[printable(f"{label(path)} {message}")] = None
@@ -68,34 +81,40 @@ class Diagnostics:
         self._shortfalls.setdefault(call, {}).setdefault(how, []).append((workload, detail))
 
     def notices(self, tree: Tree) -> Iterator[Notice]:
+        paths = {record: path for path, record in tree.records.items()}
         for path, record in tree.records.items():
+            has_idle_call = False
             for call in record.calls:
-                texts = list(self._shortfalls_of(call))
+                texts = list(self._shortfalls_of(call, is_whole=tree.is_whole))
                 if (idle := list(self._why_idle(call))) and tree.is_rendered_whole(path):
-                    texts += idle
+                    texts, has_idle_call = texts + idle, True
                 for text in texts:
                     yield Notice(call.origin, f"{call.verb}() on {label(path)} {text}")
+            for excluded, origin in () if has_idle_call else record.excluded.items():
+                is_idle = excluded in paths and (record, excluded) not in self.exclusions
+                if is_idle and tree.is_rendered_whole(paths[excluded]):
+                    text = _IDLE_EXCLUSION.format(label(paths[excluded]))
+                    yield Notice(origin, f"exclude() on {label(path)} {text}")
 
-    def _shortfalls_of(self, call: Call) -> Iterator[str]:
+    def _shortfalls_of(self, call: Call, *, is_whole: bool) -> Iterator[str]:
         for shortfall, cases in self._shortfalls.get(call, {}).items():
             workloads, details = (list(dict.fromkeys(part)) for part in zip(*cases, strict=True))
-            if shortfall is Shortfall.INHERITED and len(cases) < len(self.reached[call]):
-                continue  # the object that they inherit from may be among the others
-            yield shortfall.value.format(workloads=listed(workloads), details=listed(details))
+            if is_whole or shortfall is not Shortfall.LENDER_MISSING:
+                yield shortfall.value.format(workloads=listed(workloads), details=listed(details))
 
     def _why_idle(self, call: Call) -> Iterator[str]:
-        kinds = f" of the kinds {', '.join(call.filter.kinds)}" if call.filter.kinds else ""
+        kinds = f" of the kinds {', '.join(call.targets.kinds)}" if call.targets.kinds else ""
         matched = self._matched_names.get(call, ())
-        if unmatched := [show(name) for name in call.filter.names if name not in matched]:
+        if unmatched := [show(name) for name in call.targets.names if name not in matched]:
             yield (
                 f"reached no pod spec{kinds} named {listed(unmatched)}. Give the name that the "
                 "manifest has, with any suffix that cdk8s adds, or drop it."
             )
         elif call not in self._matched_names:
-            hint = "" if call.reaches_node_agents else _PASSES_OVER_AGENTS
+            hint = "" if call.reaches_daemon_sets else _PASSES_OVER_DAEMON_SETS
             yield f"reached no pod spec{kinds}. Check the scope, or drop the call.{hint}"
-        if isinstance(call, Revoke) and call in self.reached and call not in self.revokers:
+        if call in self.revoked_from and call not in self.revokers:
             yield (
-                f"matched nothing in {listed(self.reached[call])}. It removes entries with the "
-                "same key, operator and value that a workload declares or an outer scope adds."
+                f"matched nothing in {listed(self.revoked_from[call])}. It removes entries with "
+                "the same key, operator and value that a workload declares or an outer scope adds."
             )

@@ -1,34 +1,55 @@
-"""What some calls would do to one object, before any of it is final."""
+"""What some calls do to one object."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from __future__ import annotations
 
-from .._documents.resource import Location
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from .._documents.resource import Location, Resource, as_mapping, value_at
+from .._workloads.sites import Field, Layer, Site
 from .calls import Call
 from .diagnostics import Shortfall
+from .editing import Edit
 
-
-class Refusal(NamedTuple):
-    """Why some calls cannot be carried out."""
-
-    calls: tuple[Call, ...]
-    location: Location
-    message: str
-    only_warns: bool = False
+STEERING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS)
 
 
 @dataclass
 class Draft:
-    fields: dict[Location, object] = field(default_factory=dict)
-    """The values to set, each by its location in the object. `None` removes one."""
-    refusals: list[Refusal] = field(default_factory=list)
+    resource: Resource
+    """As edited so far."""
+    lender: Draft | None = None
+    """That of the workload which its pods inherit from."""
+    edits: list[Edit] = field(default_factory=list)
+    carried: dict[tuple[Location, Field], frozenset[Call]] = field(default_factory=dict)
+    """The calls that each field of each layer carries out."""
+    refusals: list[tuple[Location, str]] = field(default_factory=list)
     shortfalls: list[tuple[Call, Shortfall, str]] = field(default_factory=list)
     revokers: list[Call] = field(default_factory=list)
 
-    def refuse(
-        self, *calls: Call, at: Location = (), because: str, only_warns: bool = False
-    ) -> None:
-        self.refusals.append(Refusal(calls, at, because, only_warns))
+    def put(self, location: Location, value: object) -> None:
+        self.edits.append(Edit.setting(self.resource, location, value))
+        self.resource = self.edits[-1].applied_to(self.resource)
+
+    def current(self, layer: Layer) -> Layer:
+        return replace(layer, fields=as_mapping(value_at(self.resource.data, layer.location)))
+
+    def arrived(self, site: Site, *fields: Field) -> frozenset[Call]:
+        """The calls that get to the pods of an edited site, in any of these fields."""
+        calls: frozenset[Call] = frozenset()
+        for one in fields:
+            # A call may leave a layer empty, as when what that inherits covers a toleration.
+            empty = takewhile(lambda layer: not layer.has(one), site.layers)  # noqa: B023
+            for layer in (*empty, *site.sources(one)):
+                if draft := layer.lent_by.source and self.lender if layer.lent_by else self:
+                    calls |= draft.carried.get((layer.location, one), frozenset())
+        return calls
+
+    def carries(self, call: Call) -> set[Field]:
+        return {field for (_, field), calls in self.carried.items() if call in calls}
+
+    def refuse(self, call: Call, at: Location, why: str) -> None:
+        self.refusals.append((at, f"cannot be {call.aim}: {why}."))
 
     def fall_short(self, call: Call, how: Shortfall, detail: str = "") -> None:
         self.shortfalls.append((call, how, detail))

@@ -1,16 +1,18 @@
 """One synth as a pure function: documents and calls in, edits and diagnostics out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._documents.resource import Resource, resources_in
 from .._values.errors import show, suggest
-from .._workloads.kinds import Kinds
-from .applying import Applier
+from .._workloads.neighbours import Neighbours
+from .._workloads.paths import places
+from .._workloads.registry import Kinds, PodPath
+from .calls import Origin
 from .diagnostics import Diagnostics, Notice
-from .editing import Edits, with_field
-from .record import TaughtPath
+from .drafting import Drafter
+from .editing import Edits
 from .tree import Tree
 
 
@@ -31,39 +33,52 @@ class Plan:
     faults: list[str]
     notices: list[Notice]
     resources: list[Resource]
-    """The objects as edited. They are kept only for a `PlacementCheck` or a taught path."""
+    """The objects as edited. They are kept only for a `PlacementCheck`."""
 
 
 def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -> Plan:
-    """Reads each object once, changes neither argument, and neither warns nor raises."""
-    taught_paths = [taught for record in tree.records.values() for taught in record.taught_paths]
-    kinds = Kinds(dict.fromkeys((taught.kind, taught.path) for taught in taught_paths))
-    keeps_resources = is_checked or bool(taught_paths)
+    """Changes neither argument, and neither warns nor raises.
+
+    `objects` is read a second time if one of them refers to another.
+    """
+    records = tree.records.values()
+    pod_paths = {path: origin for record in records for path, origin in record.pod_paths.items()}
+    entries = {name: kind for record in records for name, kind in record.custom_resources.items()}
+    kinds = Kinds(entries, pod_paths)
     diagnostics, edits, resources = Diagnostics(), Edits(), []
     for path, message in _unknown_kinds(tree, kinds):
         diagnostics.fail(path, message)
 
-    applier = Applier(tree, kinds, diagnostics)
-    for index, (path, document, is_sealed) in enumerate(objects):
-        for resource in resources_in(document, path):
-            edited = resource
-            for location, value in applier.changed_fields(resource, is_sealed=is_sealed).items():
-                edited, edit = with_field(edited, location, value)
-                edits.add(index, edit)
-            if keeps_resources:
-                resources.append(edited)
+    drafter = Drafter(
+        tree, kinds, Neighbours(one for _, one, _ in _resources(objects)), diagnostics
+    )
+    taught_kinds, taught = {path.kind for path in pod_paths}, []
+    for index, resource, is_sealed in _resources(objects):
+        edited = resource
+        for edit in drafter.edits(resource, is_sealed=is_sealed):
+            edits.add(index, resource.location, edit)
+            edited = edit.applied_to(edited) if is_checked else edited
+        if is_checked:
+            resources.append(edited)
+        if resource.group_kind in taught_kinds:
+            taught.append(resource)
 
     notices = list(diagnostics.notices(tree))
-    if all(tree.charts.values()):  # or else what they are meant for may be in another chart
-        notices += _unused_paths(taught_paths, resources)
+    notices += _unused_paths(pod_paths, taught) if tree.is_whole else ()
     return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources)
+
+
+def _resources(objects: Iterable[Rendered]) -> Iterator[tuple[int, Resource, bool]]:
+    for index, (path, document, is_sealed) in enumerate(objects):
+        for resource in resources_in(document, path):
+            yield index, resource, is_sealed
 
 
 def _unknown_kinds(tree: Tree, kinds: Kinds) -> Iterator[tuple[str, str]]:
     for path, record in tree.records.items():
         for call in record.calls:
-            for kind in call.filter.kinds:
-                if kind not in kinds.names:
+            for kind in call.targets.kinds:
+                if kind not in kinds:
                     meant = next((name for name in kinds.names if name.endswith(f"/{kind}")), kind)
                     message = (
                         f"{call.verb}() at {call.origin} has {show(kind)} in kinds, which holds no "
@@ -74,13 +89,13 @@ def _unknown_kinds(tree: Tree, kinds: Kinds) -> Iterator[tuple[str, str]]:
 
 
 def _unused_paths(
-    taught_paths: Sequence[TaughtPath], resources: Sequence[Resource]
+    pod_paths: Mapping[PodPath, Origin], resources: Sequence[Resource]
 ) -> Iterator[Notice]:
-    for kind, path, origin in dict.fromkeys(taught_paths):
+    for (kind, path), origin in pod_paths.items():
         objects = [resource.data for resource in resources if resource.group_kind == kind]
-        if objects and not any(site for data in objects for site in path.sites(data)):
+        if objects and not any(place for data in objects for place in places(data, path)):
             yield Notice(
                 origin,
-                f"add_pod_path() reached no pod spec: no {kind} has {show(path.text)}. "
+                f"add_pod_path() reached no pod spec: no {kind} has {show(path)}. "
                 'Check its spelling, or put a "?" before the fields to create.',
             )

@@ -4,20 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from itertools import product
-from typing import NamedTuple
 
+from .._documents.resource import Resource
 from .._values.errors import TolerationsError
-from .._workloads.paths import PodPath
-from .calls import Call, Origin, Pin, Revoke, Tolerate, Workload
+from .._workloads.components import Kind
+from .._workloads.registry import PodPath
+from .calls import Call, Origin, Pin, Revoke, Tolerate
 from .names import NameIndex
-
-
-class TaughtPath(NamedTuple):
-    """One call of `add_pod_path`."""
-
-    kind: str
-    path: PodPath
-    origin: Origin
 
 
 class Record:
@@ -25,8 +18,9 @@ class Record:
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
-        self.excluded: set[Record] = set()
-        self.taught_paths: dict[TaughtPath, None] = {}
+        self.excluded: dict[Record, Origin] = {}
+        self.pod_paths: dict[PodPath, Origin] = {}
+        self.custom_resources: dict[str, Kind] = {}
         self.scheduling: object = None
         self.is_toleration_scope = False
         self._identities: set[Hashable] = set()
@@ -44,22 +38,22 @@ class Record:
             return
         if call.contest:
             self._claim(call)
-        for pattern in call.filter.names:
+        for pattern in call.targets.names:
             self._by_name.add(pattern, len(self.calls))
-        if not call.filter.names:
+        if not call.targets.names:
             self._without_names.append(len(self.calls))
         self._identities.add(identity)
         self.calls.append(call)
 
-    def calls_for(self, workload: Workload) -> list[Call]:
-        """The calls that apply, in the order that they were made."""
-        positions = sorted([*self._without_names, *self._by_name.matching(workload.resource)])
+    def calls_for(self, resource: Resource, kind: str) -> list[Call]:
+        """The calls that name this object or none, in the order that they were made."""
+        positions = sorted([*self._without_names, *self._by_name.matching(resource)])
         candidates = [self.calls[position] for position in positions]
-        return [call for call in candidates if call.applies_to(workload)]
+        return [call for call in candidates if call.targets.include(resource, kind)]
 
     def _claim(self, call: Call) -> None:
         """Refuse a call that disagrees on the same workloads, since neither would be the nearer."""
-        kinds, names = call.filter.kinds or [None], call.filter.names or [None]
+        kinds, names = call.targets.kinds or [None], call.targets.names or [None]
         claims = list(product([call.contest], kinds, names))
         for claim in claims:
             if call.contradicts(earlier := self._claims.get(claim, call)):
@@ -69,7 +63,7 @@ class Record:
 
 
 def _clash(call: Call, earlier: Call) -> str:
-    same = "names" if call.filter.names else "kinds"
+    same = "names" if call.targets.names else "kinds"
     if isinstance(call, Pin) and isinstance(earlier, Pin):
         return (
             f"Cannot pin to pool {call.names}: {earlier.origin} pins the same scope and {same} to "

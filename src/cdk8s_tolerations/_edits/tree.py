@@ -1,10 +1,12 @@
 """The construct tree at one synth, where a path does identify a construct."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from .._documents.resource import Resource
+from .calls import Call
 from .record import Record
 
 _DEFAULT_CHILDREN = ("Resource", "Default")
@@ -22,22 +24,30 @@ class Tree:
     """Whether each is being rendered."""
     one_chart: bool
     """Whether a chart is rendered alone, rather than its app."""
+    _above: dict[str, list[Scope]] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Otherwise what seems to be missing may be in another chart."""
+        return all(self.charts.values())
 
     def above(self, path: str) -> list[Scope]:
         """The known constructs at and above a path, nearest first."""
-        return [
-            Scope(outer, self.records[outer]) for outer in lineage_of(path) if outer in self.records
-        ]
+        while path and path not in self.records:
+            path = path.rpartition("/")[0]
+        if path not in self._above:
+            known = (outer for outer in lineage_of(path) if outer in self.records)
+            self._above[path] = [Scope(outer, self.records[outer]) for outer in known]
+        return self._above[path]
 
-    def reaching(self, path: str) -> list[Scope]:
-        """The scopes whose calls apply at a path, nearest first."""
-        scopes = self.above(path)
-        lineage = [scope.record for scope in scopes]
-        return [
-            scope
-            for scope in scopes
-            if scope.record.calls and scope.record.excluded.isdisjoint(lineage)
-        ]
+    def exclusions(self, path: str) -> list[tuple[Record, Record]]:
+        """Each scope that excludes a path, with the construct that it names."""
+        lineage = [scope.record for scope in self.above(path)]
+        return [(outer, inner) for outer in lineage for inner in lineage if inner in outer.excluded]
+
+    @cached_property
+    def scope_of(self) -> dict[Call, Record]:
+        return {call: record for record in self.records.values() for call in record.calls}
 
     def stands_for(self, scope: Scope, resource: Resource) -> bool:
         """Whether a scope is that object, or wraps it as cdk8s-plus does: as its default child."""

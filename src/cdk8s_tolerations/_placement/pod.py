@@ -12,7 +12,7 @@ from .._podspec.spread import Spread, hard_spreads
 from .._pools.fields import PlatformName
 from .._pools.nodes import PodIdentity
 from .._values.normalized import NormalizedToleration
-from .._workloads.pod_sites import PodSite
+from .._workloads.sites import Site
 from . import admission
 from .admission import Tolerations, exists
 from .cluster import Cluster
@@ -42,7 +42,7 @@ class Allowance(NamedTuple):
 
 @dataclass(slots=True)
 class Pod:
-    site: PodSite
+    site: Site
     namespace: str
     requests: Requests
     selection: NodeSelection
@@ -89,7 +89,7 @@ class Admission:
     def admit(
         self,
         resource: Resource,
-        site: PodSite,
+        site: Site,
         own: Tolerations,
         runtime_class: RuntimeClass | None,
         namespace: Namespace | None,
@@ -104,7 +104,7 @@ class Admission:
                 defaulted, defaults, is_best_effort=requests.is_best_effort
             )
         admitted = self._completed(restricted, requests, runtime_class)
-        selection = NodeSelection.read(spec, dig(spec.get("affinity"), "nodeAffinity"))
+        selection = NodeSelection.read(spec)
         # A DaemonSet's controller chooses the nodes, before admission adds anything.
         pod = Pod(site, resource.namespace_or_default, requests, selection, own, admitted, created)
         if runtime_class:
@@ -159,7 +159,7 @@ def class_name(spec: Mapping[str, Any]) -> str:
     return name if isinstance(name, str) else ""
 
 
-def _unseen(resource: Resource, site: PodSite, *, has_class: bool) -> Iterator[Unseen]:
+def _unseen(resource: Resource, site: Site, *, has_class: bool) -> Iterator[Unseen]:
     spec = site.spec
     if (scheduler := spec.get("schedulerName")) not in (None, "", "default-scheduler"):
         yield Unseen(Helper.SCHEDULER, str(scheduler))

@@ -3,14 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._documents.resource import Location, dotted
 from .._values.errors import TolerationsError, show
 from .._values.requirement import Requirement, Requirements, allowed_values, boundary_values
-from .._workloads.paths import Site
-from .selection import NOTHING, NodeConstraint, NodeSelection, Term, conflict_in
-
-_REQUIRED = ("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
-_PREFERRED = ("preferredDuringSchedulingIgnoredDuringExecution",)
+from .selection import NOTHING, NodeConstraint, Term, conflict_in, read_term
 
 
 class Preference(NamedTuple):
@@ -45,31 +40,25 @@ def _joined_on(key: str, terms: list[Requirements]) -> list[Requirements]:
     ]
 
 
-def requiring(
-    site: Site, one_of: Sequence[Requirements], all_of: Requirements
-) -> dict[Location, object]:
-    """The edit, if it takes one, that ANDs these into each of the site's required terms."""
-    location, own = _list_at(site, _REQUIRED)
-    if own:
-        terms = []
-        for written, term in zip(
-            own, NodeSelection.read({}, site.node_affinity).terms, strict=True
-        ):
-            terms += [_extended(written, extra) for extra in _additions(term, one_of, all_of)]
-    else:
-        terms = [_extended({}, extra) for extra in _additions((), one_of, all_of)]
-    return {} if terms == own else {location: terms}
+def requiring(terms: list[Any], one_of: Sequence[Requirements], all_of: Requirements) -> list[Any]:
+    """The required terms, with these ANDed into each."""
+    if not terms:
+        return [_extended({}, extra) for extra in _additions((), one_of, all_of)]
+    return [
+        _extended(term, extra)
+        for term in terms
+        for extra in _additions(read_term(term), one_of, all_of)
+    ]
 
 
-def preferring(site: Site, preferences: Iterable[Preference]) -> dict[Location, object]:
-    """The edit, if it takes one, that puts these after the site's preferred terms."""
-    location, own = _list_at(site, _PREFERRED)
-    terms = list(own)
+def preferring(terms: list[Any], preferences: Iterable[Preference]) -> list[Any]:
+    """The preferred terms, with these after them."""
+    terms = list(terms)
     for weight, requirements in preferences:
         term = {"preference": _extended({}, requirements), "weight": weight}
         if term not in terms:  # the scheduler would add up the two weights
             terms.append(term)
-    return {} if terms == own else {location: terms}
+    return terms
 
 
 def _additions(
@@ -115,17 +104,3 @@ def _extended(term: Any, requirements: Requirements) -> Any:
     ]
     # Where it is new it comes first, as cdk8s would sort it.
     return {"matchExpressions": None, **term} | {"matchExpressions": own + added}
-
-
-def _list_at(site: Site, below_affinity: Location) -> tuple[Location, list[Any]]:
-    keys = (*site.path.node_affinity, *below_affinity)
-    node: Any = site.fields
-    for depth, key in enumerate(keys, start=1):
-        node = node.get(key)
-        if node is None:
-            break
-        shape, noun = (list, "list") if depth == len(keys) else (dict, "mapping")
-        if not isinstance(node, shape):
-            where = dotted(keys[:depth])
-            raise TolerationsError(f"its {where}, {show(node)}, is not a {noun}. Make it one")
-    return (*site.location, *keys), node or []

@@ -13,7 +13,7 @@ _Cause = TypeVar("_Cause")
 
 
 @dataclass(frozen=True)
-class Change(Generic[_Cause]):
+class Wanted(Generic[_Cause]):
     """One toleration to add or to revoke."""
 
     cause: _Cause
@@ -28,7 +28,7 @@ class Merged(Generic[_Cause]):
     tolerations: list[object] = field(default_factory=list)
     revokers: list[_Cause] = field(default_factory=list)
     """The causes whose revocation matched something."""
-    overruled: list[tuple[Change[_Cause], NormalizedToleration]] = field(default_factory=list)
+    overruled: list[tuple[Wanted[_Cause], NormalizedToleration]] = field(default_factory=list)
     """Additions left out for an entry with other seconds, where nothing asked for that."""
 
 
@@ -39,8 +39,8 @@ class _Origin(NamedTuple):
 
 def merge(
     own: Sequence[object],
-    additions: Sequence[Change[_Cause]],
-    revocations: Sequence[Change[_Cause]] = (),
+    additions: Sequence[Wanted[_Cause]],
+    revocations: Sequence[Wanted[_Cause]] = (),
 ) -> Merged[_Cause]:
     """Overrides, then the workload's own entries, then the rest. `additions` are nearest first.
 
@@ -48,7 +48,7 @@ def merge(
     """
     merged: Merged[_Cause] = Merged()
     kept: CoverIndex[_Origin] = CoverIndex()
-    revoking: dict[tuple[str, ...], list[Change[_Cause]]] = {}
+    revoking: dict[tuple[str, ...], list[Wanted[_Cause]]] = {}
     for change in revocations:
         revoking.setdefault(NormalizedToleration.of(change.toleration).identity, []).append(change)
 
@@ -64,11 +64,11 @@ def merge(
         merged.revokers += revokers
         return not revokers
 
-    def add(change: Change[_Cause], toleration: NormalizedToleration) -> None:
+    def add(change: Wanted[_Cause], toleration: NormalizedToleration) -> None:
         covering = kept.first_covering(toleration)
         if covering is None:
             kept.add(toleration, _Origin(change.distance, change.override))
-            merged.tolerations.append(change.toleration)
+            merged.tolerations.append(change.toleration.to_json())
             return
         earlier, origin = covering
         meant_to_win = origin.override or origin.distance not in (None, change.distance)
@@ -87,7 +87,7 @@ def merge(
         if declared and (not survives(declared, None) or declared.identity in overridden):
             continue
         merged.tolerations.append(written)
-        if declared and _is_valid(written):  # a bad entry is not ours to mend, but covers nothing
+        if declared and is_valid(written):  # a bad entry is not ours to mend, but covers nothing
             kept.add(declared, _Origin(None, override=False))
     for change, added in ours:
         if not change.override:
@@ -104,7 +104,7 @@ def _as_written(written: object) -> NormalizedToleration | None:
     return None
 
 
-def _is_valid(written: object) -> bool:
+def is_valid(written: object) -> bool:
     try:
         read_toleration(written)
     except TolerationsError:

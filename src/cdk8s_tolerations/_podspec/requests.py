@@ -19,7 +19,7 @@ class Requests(NamedTuple):
 
 
 def pod_requests(spec: Mapping[str, Any], overhead: object = None) -> Requests:
-    """The more of what runs for good, and of what runs while any one init container does."""
+    """Return max(containers + sidecars, the peak during init) + overhead."""
     reader = _Reader()
     sidecars: Amounts = {}
     peak: Amounts = {}

@@ -33,14 +33,14 @@ class NodeSelection(NamedTuple):
     terms: tuple[Term, ...] = ((),)
 
     @staticmethod
-    def read(spec: Mapping[str, Any], node_affinity: object) -> NodeSelection:
+    def read(spec: Mapping[str, Any]) -> NodeSelection:
         """What is malformed constrains nothing."""
         always = selector_constraints(spec.get("nodeSelector"))
         if (name := spec.get("nodeName")) and isinstance(name, str):
             always += (NodeConstraint("nodeName", Requirement(NODE_NAME, "In", (name,))),)
-        required = dig(node_affinity, REQUIRED)
+        required = dig(spec.get("affinity"), "nodeAffinity", REQUIRED)
         terms = as_list(dig(required, "nodeSelectorTerms"))
-        return NodeSelection(tuple(always + _read_term(term) for term in terms) or (always,))
+        return NodeSelection(tuple(always + read_term(term) for term in terms) or (always,))
 
     def narrowed(self, constraints: Term) -> NodeSelection:
         return NodeSelection(tuple(term + constraints for term in self.terms))
@@ -62,7 +62,7 @@ class NodeSelection(NamedTuple):
 
 def preferred_terms(node_affinity: object) -> list[Term]:
     weighted = as_list(dig(node_affinity, PREFERRED))
-    return [_read_term(dig(preferred, "preference"), PREFERENCE) for preferred in weighted]
+    return [read_term(dig(preferred, "preference"), PREFERENCE) for preferred in weighted]
 
 
 def selector_constraints(selector: object, source: str = NODE_SELECTOR) -> Term:
@@ -104,7 +104,7 @@ def _broken(term: Term, facts: Sequence[Requirement]) -> Iterable[NodeConstraint
             yield constraint
 
 
-def _read_term(term: object, source: str = AFFINITY) -> Term:
+def read_term(term: object, source: str = AFFINITY) -> Term:
     on_labels, on_fields = dig(term, "matchExpressions"), dig(term, "matchFields")
     if not on_labels and not on_fields:
         return (NodeConstraint(source, NOTHING),)

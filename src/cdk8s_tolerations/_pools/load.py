@@ -95,7 +95,6 @@ def _files_at(path: str) -> list[str]:
 def _resources_in(file: str, on_progress: Callable[[str, float], None]) -> Iterator[Resource]:
     parsed = read_file(file, partial(on_progress, file))
     for resource in parsed.resources():
-        resource.origin = parsed.name
         for location, repeat in parsed.repeats_in(resource) if _reader_of(resource) else ():
             line = f"line {repeat.line}: " if repeat.line else ""
             # The keys of Terraform's maps are the user's, and may be as secret as the values.

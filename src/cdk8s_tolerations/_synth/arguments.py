@@ -1,6 +1,5 @@
 """Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -9,7 +8,7 @@ import cdk8s
 from constructs import IConstruct
 
 from .._documents.scalars import read_scalar
-from .._edits.calls import Attract, Filter, Pin, Prefer, Preferring, Revoke, Tolerate
+from .._edits.calls import Attract, Pin, Prefer, Preferring, Revoke, Targets, Tolerate
 from .._edits.names import check_pattern
 from .._edits.record import Record
 from .._edits.tree import is_within, label
@@ -19,64 +18,54 @@ from .._values.errors import TolerationsError, show
 from .._values.items import flatten, flatten_unordered
 from .._values.syntax import check_text
 from .._values.toleration import Toleration, from_fields
-from .._workloads.kinds import BUILT_IN, kind_name
+from .._workloads.built_in import kind_name
 from .bridge import bridge
 from .nodes import jsii_class, read_node
 
-_GROUP_AND_KIND = re.compile(r"[a-z0-9.-]+/[A-Za-z][A-Za-z0-9-]*")
 _WEIGHTS = range(1, 101)
 
 
-def read_tolerate(items: object, only: Filter, *, override: bool = False) -> Tolerate:
+def read_tolerate(items: object, targets: Targets, *, override: bool = False) -> Tolerate:
     tolerations = tuple(_tolerations_in(items))
     _check_writable(tolerations)
-    return Tolerate(tolerations=tolerations, filter=only, override=override)
+    return Tolerate(tolerations=tolerations, targets=targets, override=override)
 
 
-def read_revoke(items: object, only: Filter) -> Revoke:
-    return Revoke(tolerations=tuple(_tolerations_in(items)), filter=only)
+def read_revoke(items: object, targets: Targets) -> Revoke:
+    return Revoke(tolerations=tuple(_tolerations_in(items)), targets=targets)
 
 
-def read_pin(given: object, only: Filter) -> Pin:
+def read_pin(given: object, targets: Targets) -> Pin:
     pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
     if not pools:
         raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
     tolerations = tuple(toleration for pool in pools for toleration in pool.tolerations)
-    return Pin(tolerations=tolerations, filter=only, pools=pools)
+    return Pin(tolerations=tolerations, targets=targets, pools=pools)
 
 
-def read_prefer(given: object, weight: object, only: Filter) -> Prefer:
+def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
     pool = _check_pool(given, "steered")
     (requirements,) = any_of([pool.selector])
     preference = Preference(_check_weight(weight), requirements)
     return Prefer(
-        tolerations=tuple(pool.tolerations), filter=only, preference=preference, pool=pool
+        tolerations=tuple(pool.tolerations), targets=targets, preference=preference, pool=pool
     )
 
 
-def read_attract(node: object, weight: object, only: Filter) -> Attract | Preferring:
+def read_attract(node: object, weight: object, targets: Targets) -> Attract | Preferring:
     requirements = read_node(node)
     for key, _, values in requirements:
         _check_writable([{"key": key}, *({key: value} for value in values)])
     if weight is None:
-        return Attract(filter=only, requirements=requirements)
-    return Preferring(filter=only, preference=Preference(_check_weight(weight), requirements))
+        return Attract(targets=targets, requirements=requirements)
+    return Preferring(targets=targets, preference=Preference(_check_weight(weight), requirements))
 
 
-def read_filter(kinds: Iterable[str] | None, names: Iterable[str] | None) -> Filter:
-    return Filter(
+def read_targets(kinds: Iterable[str] | None, names: Iterable[str] | None) -> Targets:
+    return Targets(
         kinds=tuple(sorted({kind_name(kind) for kind in _texts(kinds, "kinds")})),
         names=tuple(sorted({check_pattern(pattern) for pattern in _texts(names, "names")})),
     )
-
-
-def check_custom_kind(kind: str) -> str:
-    if not _GROUP_AND_KIND.fullmatch(check_text(kind, "kind")) or kind_name(kind) in BUILT_IN:
-        raise TolerationsError(
-            f"kind={show(kind)} is not a custom resource. "
-            'Write its group and kind, with no version: "example.com/Widget".'
-        )
-    return kind
 
 
 def record_within(scope: IConstruct, construct: Any) -> Record:

@@ -23,11 +23,11 @@ const unedited = new Set();
 
 class Bridge {
   /** @type {unknown[]} */
-  unread = [];
+  objects = [];
 
-  /** The next objects of the request that is being decided. @param {number} count */
-  read(count) {
-    return JSON.stringify(this.unread.splice(0, count));
+  /** Some objects of the request that is being decided. @param {[number, number]} range */
+  read([start, end]) {
+    return JSON.stringify(this.objects.slice(start, end));
   }
 
   /** Null where cdk8s would write the app with no edits. @param {Construct} construct */
@@ -166,10 +166,11 @@ function exchange(bridge, root, charts, purpose) {
       .filter((construct) => construct instanceof Chart)
       .map((chart) => [chart.node.path, charts.has(chart)]),
   };
-  bridge.unread = objects.map(({ construct, document, sealed }) => {
+  bridge.objects = objects.map(({ construct, document, sealed }) => {
     return [construct.node.path, document, sealed];
   });
   const { error, edits, uses } = JSON.parse(bridge.decide(JSON.stringify(request)));
+  bridge.objects = [];
   if (error) {
     bridge.failing(error);
     throw new Error(error);
@@ -198,10 +199,7 @@ function put(node, location, position, value, depth = 0) {
   }
   const names = Object.keys(node).filter((name) => name !== key);
   if (value !== null) names.splice(position, 0, key);
-  /** @type {any} */
-  const copy = {};
-  for (const name of names) copy[name] = name === key ? value : node[name];
-  return copy;
+  return Object.fromEntries(names.map((name) => [name, name === key ? value : node[name]]));
 }
 
 /** Copies a list only once, however many of its items are edited. @param {any[]} list */

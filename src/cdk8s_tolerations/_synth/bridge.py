@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,7 @@ class Bridge(_Script):
             records = {path: self._records[handle] for handle, path in message["handles"]}
             tree = Tree(records, dict(message["charts"]), one_chart=message["purpose"] == "chart")
             checks = [self.checks[record] for record in records.values() if record in self.checks]
-            planned = plan(tree, self._objects(), is_checked=bool(checks))
+            planned = plan(tree, _Objects(self), is_checked=bool(checks))
             is_preview = message["purpose"] == "preview"
             if failure := describe_faults(planned) if is_preview else conclude(planned, checks):
                 return json.dumps({"error": failure})
@@ -88,9 +89,18 @@ class Bridge(_Script):
     def failing(self, failure: str) -> None:
         print_plainly_if_uncaught(failure)
 
-    def _objects(self) -> Iterator[Rendered]:
-        while batch := json.loads(jsii.invoke(self, "read", [_BATCH])):
+
+@dataclass
+class _Objects:
+    """Those of the request that is being decided. They stay in Node, and can be read again."""
+
+    bridge: Bridge
+
+    def __iter__(self) -> Iterator[Rendered]:
+        start = 0
+        while batch := json.loads(jsii.invoke(self.bridge, "read", [[start, start + _BATCH]])):
             yield from map(Rendered._make, batch)
+            start += _BATCH
 
 
 def check_construct(given: object) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from .._check.engine import Checker, check_rule
-from .._check.neighbours import Neighbours
 from .._check.report import Report
 from .._check.reservations import Reservation, check_namespace, pool_named
 from .._documents.parsed import Parsed
@@ -16,6 +15,7 @@ from .._edits.record import Record
 from .._edits.tree import label, lineage_of
 from .._pools.pool import NodePool
 from .._values.items import flatten_unordered
+from .._workloads.neighbours import Neighbours
 
 _NO_FILE = Parsed(None, [])
 
@@ -79,14 +79,14 @@ class CheckRequest:
 
 def reports(checks: Sequence[CheckRequest], plan: Plan) -> Iterator[Report]:
     # A workload may refer to an object outside the scope, so all checks share these.
-    neighbours = Neighbours((resource, _NO_FILE) for resource in plan.resources)
+    neighbours = Neighbours(plan.resources)
     by_scope = _by_scope(checks, plan)
     return (check.report(by_scope[check.scope], plan, neighbours) for check in checks)
 
 
 def empty_checks(checks: Sequence[CheckRequest], plan: Plan) -> Iterator[Notice]:
-    if not plan.resources or not all(plan.tree.charts.values()):
-        return  # what a check is meant for may be in another chart
+    if not plan.resources or not plan.tree.is_whole:
+        return
     by_scope = _by_scope(checks, plan)
     for check in checks:
         if not by_scope[check.scope]:

@@ -6,20 +6,21 @@ from collections.abc import Iterable, Sequence
 
 from constructs import Construct, IConstruct
 
-from .._edits.calls import Filter, Origin
-from .._edits.record import Record, TaughtPath
+from .._edits.calls import Origin, Targets
+from .._edits.record import Record
 from .._pools.pool import NodePool
 from .._values.frozen import FrozenList
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.toleration import Toleration
+from .._workloads.built_in import check_custom_kind
 from .._workloads.paths import check_path
+from .._workloads.registry import CustomResources, PodPath, read_entries
 from .arguments import (
-    check_custom_kind,
     read_attract,
-    read_filter,
     read_pin,
     read_prefer,
     read_revoke,
+    read_targets,
     read_tolerate,
     record_within,
 )
@@ -89,7 +90,7 @@ class Scheduling:
             >>> [toleration["key"] for toleration in chart.to_json()[0]["spec"]["tolerations"]]
             ['urgent', 'spot']
         """
-        self._record.add(read_tolerate(items, read_filter(kinds, names), override=override))
+        self._record.add(read_tolerate(items, read_targets(kinds, names), override=override))
         return self
 
     def revoke(
@@ -115,7 +116,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["tolerations"]
             [{'key': 'arm', 'operator': 'Exists'}]
         """
-        self._record.add(read_revoke(items, read_filter(kinds, names)))
+        self._record.add(read_revoke(items, read_targets(kinds, names)))
         return self
 
     def pin(
@@ -147,7 +148,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["nodeSelector"]
             {'pool': 'db'}
         """
-        self._record.add(read_pin([pool, *others], read_filter(kinds, names)))
+        self._record.add(read_pin([pool, *others], read_targets(kinds, names)))
         return self
 
     def prefer(
@@ -177,7 +178,7 @@ class Scheduling:
             >>> affinity["preferredDuringSchedulingIgnoredDuringExecution"]
             [{'preference': {'matchExpressions': [{'key': 'spot', ...}]}, 'weight': 80}]
         """
-        self._record.add(read_prefer(pool, weight, read_filter(kinds, names)))
+        self._record.add(read_prefer(pool, weight, read_targets(kinds, names)))
         return self
 
     def attract(
@@ -208,7 +209,7 @@ class Scheduling:
             >>> affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
             [{'matchExpressions': [{'key': 'zone', 'operator': 'In', 'values': ['a', 'b']}]}]
         """
-        self._record.add(read_attract(node, weight, read_filter(kinds, names)))
+        self._record.add(read_attract(node, weight, read_targets(kinds, names)))
         return self
 
     def exclude(self, *constructs: IConstruct | Iterable[IConstruct]) -> Scheduling:
@@ -216,9 +217,11 @@ class Scheduling:
 
         Args:
             constructs: Constructs inside this scope, or lists of them. Their children go too.
+                One that no call of this scope would have reached gives a warning.
         """
         given = [construct for item in constructs for construct in flatten_unordered(item)]
-        self._record.excluded.update([record_within(self._scope, construct) for construct in given])
+        records = [record_within(self._scope, construct) for construct in given]
+        self._record.excluded |= dict.fromkeys(records, Origin.of_caller())
         return self
 
     def add_pod_path(self, kind: str, path: str) -> Scheduling:
@@ -229,8 +232,27 @@ class Scheduling:
             path: The mapping that holds the list: `"spec.workers.*.template.spec"`. `*` is any
                 index or key. Segments after a `?` are created when absent, and no others.
         """
-        taught = TaughtPath(check_custom_kind(kind), check_path(path), Origin.of_caller())
-        self._record.taught_paths[taught] = None
+        pod_path = PodPath(check_custom_kind(kind), check_path(path))
+        self._record.pod_paths.setdefault(pod_path, Origin.of_caller())
+        return self
+
+    def add_custom_resources(self, source: CustomResources) -> Scheduling:
+        """Teach the whole app some custom resources. Each entry replaces ours for its kind.
+
+        Args:
+            source: The path of a custom resources file, or a mapping in its format.
+
+        Example:
+            >>> import cdk8s
+            >>> chart = cdk8s.Testing.chart()
+            >>> widget = cdk8s.ApiObject(chart, "w", api_version="example.com/v1", kind="Widget")
+            >>> widget.add_json_patch(cdk8s.JsonPatch.add("/spec", {"web": {}}))
+            >>> entries = {"example.com/Widget": {"pods": [{"path": "spec.web?.pod"}]}}
+            >>> _ = Scheduling.of(chart).add_custom_resources(entries).tolerate("spot")
+            >>> chart.to_json()[0]["spec"]
+            {'web': {'pod': {'tolerations': [{'key': 'spot', 'operator': 'Exists'}]}}}
+        """
+        self._record.custom_resources |= read_entries(source)
         return self
 
 
@@ -262,8 +284,8 @@ class TolerationScope(Construct):
         pool: NodePool | Sequence[NodePool] | None = None,
     ) -> None:
         # All that can raise comes first, so that a refusal leaves nothing in the tree.
-        tolerate = read_tolerate(tolerations, Filter())
-        pin = None if pool is None else read_pin(pool, Filter())
+        tolerate = read_tolerate(tolerations, Targets())
+        pin = None if pool is None else read_pin(pool, Targets())
         super().__init__(scope, id)
         self._tolerations = FrozenList(list(tolerate.tolerations))
         pools = FrozenList(list(pin.pools)) if pin else None

@@ -109,6 +109,17 @@ def _word(words: type[TaintEffect | TolerationOperator], given: object) -> str:
     return "" if given in (None, "") else str(words(given))
 
 
+def check_operator(
+    toleration: NormalizedToleration, refused: Sequence[str]
+) -> NormalizedToleration:
+    if toleration.operator in refused:
+        raise TolerationsError(
+            f"The webhook of this kind refuses the operator {toleration.operator}, as in "
+            f'{toleration}, whatever the feature gate. Use "Equal" or "Exists".'
+        )
+    return toleration
+
+
 def not_a_list(tolerations: object) -> str:
     return f'{show(tolerations)} is not a list. Start each toleration with "- ", or write [].'
 

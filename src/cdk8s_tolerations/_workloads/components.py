@@ -1,79 +1,83 @@
-"""The words in which the tables of `operators/` describe a custom resource."""
+"""What is known of a kind. `schema` reads these from YAML, and `hooks` make some by code."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from enum import Flag, auto
+from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
-from .._documents.resource import dig
-from .paths import PodPath, Site, follow
+from .._documents.resource import Document, Location, Resource, dig
+from .blend import Blend
+from .neighbours import Neighbours
+from .paths import follow
 
-Document: TypeAlias = dict[str, Any]
-Paths: TypeAlias = Sequence[PodPath]
 Condition: TypeAlias = Callable[[Document], bool]
 
 
-class Blend(Flag):
-    """How an operator lays one set of pod fields over another."""
+class Write(Enum):
+    """When a field may be written."""
 
-    REPLACE = 0
-    """A field that is set replaces the one below it whole."""
-    MERGE = auto()
-    """Mappings are merged key by key."""
-    JOIN_TOLERATIONS = auto()
-    BY_POSITION = auto()
-    """Lists are merged index by index."""
-
-
-class Layer(NamedTuple):
-    """Another place in the object whose fields reach a component's pods. It has no `*`."""
-
-    path: PodPath
-    blend: Blend = Blend.REPLACE
+    ALWAYS = "always"
+    IF_NEEDED = "if_needed"
+    """An unset field is inherited, so it is set only where that falls short."""
+    IF_SET = "if_set"
+    """An unset field has a default that no manifest shows, and setting it would hide that."""
+    NEVER = "never"
+    UNREAD = "unread"
+    """The operator reads no such field here."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Component(PodPath):
-    """A path that makes pods. A plain `PodPath` only holds fields for others to inherit.
+@dataclass(frozen=True, eq=False)
+class Component:
+    """A path to the mappings that hold some pods' `tolerations`, `nodeSelector` and `affinity`.
 
-    The pods run though what follows a `?` is absent. `runs`, `replicas`, `resources` and
-    `is_daemon_set` read the component's section.
+    The pods run though what follows a `?` is absent. The conditions, `replicas` and `resources`
+    read the component's section.
     """
 
+    path: str
+    _: KW_ONLY
+    makes_pods: bool = True
+    """False where it only holds fields for others to inherit."""
     section: str | None = None
     """By default, the path up to its `?`, or else the path less a closing `.template.spec`."""
+    when: Condition = lambda _section: True
+    """Otherwise it makes no pods, and is not edited."""
+    runs_when: Condition = lambda _section: True
+    """Otherwise it makes no pods, but what is there is edited, to be ready when it does."""
     creates: bool = True
     """False where no source shows that it is harmless to create what follows the `?`."""
-    runs: Condition = lambda _section: True
     replicas: str | Callable[[Document], int | None] = "replicas"
     resources: Sequence[str] | Callable[[Document], list[Any]] = ()
     """Where each container's resources stand, if the path is no pod spec."""
-    is_daemon_set: bool | Condition = False
-    inherits: Sequence[Layer] = ()
+    is_daemon_set: Condition = lambda _section: False
+    tolerations: Write = Write.ALWAYS
+    node_selector: Write = Write.ALWAYS
+    affinity: Write = Write.ALWAYS
+    node_selector_at: tuple[str, ...] = ("nodeSelector",)
+    node_affinity_at: tuple[str, ...] = ("affinity", "nodeAffinity")
+    merges_affinity: bool = False
+    """Whether it inherits required and preferred terms each by itself, not a whole `affinity`."""
+    inherits: Sequence[tuple[Component, Blend]] = ()
     """What lies below its own fields, the nearest first."""
-    overridden_by: Sequence[Layer] = ()
+    overridden_by: Sequence[tuple[Component, Blend]] = ()
     """What lies above them, the nearest first."""
-    is_certain: bool = True
+    fields: Document | None = None
+    """What the place amounts to, where the object has text there. It cannot be edited."""
+    is_exact: bool = True
     """False where these pods may never be made, or not in this namespace."""
     not_judged: str | None = None
     """Why the object does not tell where these pods go."""
+    obstacle: str | None = None
+    """Why a change to the tolerations here would not reach the pods intact."""
+    advice: str | None = None
+    """What to do when its pods cannot be reached."""
 
-    def sites(self, data: Document) -> Iterator[Site]:
-        for section, site in self.sections(data):
-            if site and (not site.is_absent or (self.creates and self.runs(section))):
-                yield site
-
-    def sections(self, data: Document) -> Iterator[tuple[Document, Site | None]]:
-        """Each section that the object has, with its site unless that is missing or malformed."""
-        before_mark, mark, _ = self.text.partition("?")
-        text = self.section or (before_mark if mark else self.text.removesuffix(".template.spec"))
-        depth = text.count(".") + 1
-        sites = {site.location[:depth]: site for site in self.places(data)}
-        for location, section in follow(data, text):
-            if isinstance(section, dict):
-                yield section, sites.get(location)
+    @property
+    def section_path(self) -> str:
+        before_mark, mark, _ = self.path.partition("?")
+        return self.section or (before_mark if mark else self.path.removesuffix(".template.spec"))
 
     def replicas_in(self, section: Document) -> int | None:
         if callable(self.replicas):
@@ -83,61 +87,58 @@ class Component(PodPath):
     def resources_in(self, section: Document) -> list[Any]:
         if callable(self.resources):
             return self.resources(section)
-        found = (value for text in self.resources for _, value in follow(section, text))
+        found = (value for path in self.resources for _, value in follow(section, path))
         return [value for value in found if value and isinstance(value, dict)]
-
-    def depends_on(self, text: str) -> bool:
-        """Whether its fields, or some that it inherits, stand at or below this path."""
-        paths = [self, *(layer.path for layer in self.inherits)]
-        return any(f"{path.text}.".replace("?", "").startswith(f"{text}.") for path in paths)
-
-    def makes_daemon_set(self, section: Document) -> bool:
-        return self.is_daemon_set(section) if callable(self.is_daemon_set) else self.is_daemon_set
 
 
 class Reference(NamedTuple):
-    """The mapping at `source` in another object lies below the one at `target` in this one."""
+    """A mapping of another object, which lies below the one at `target` in this object."""
 
-    kinds: Sequence[str]
-    """The `group/Kind`s to look for, in order."""
-    name: object
-    source: str
-    target: str
+    lender: Resource | None
+    """`None` if it is not among the manifests."""
+    title: str
+    """What a message calls the lender."""
+    fields: Document
+    target: Location
+    source: Location | None
+    """Where the lender has `fields`. `None` for an operator's defaults, which no call edits."""
+    blend: Blend | None = None
+    """`None` where the pods get the lender's mapping whole, and nothing of this object's."""
+    is_copyable: bool = False
+    """Whether a copy at `target` would take the place of the lender's mapping."""
 
 
 @dataclass(frozen=True)
-class Operator:
-    """What is known of one kind. `paths` is a function where the answer depends on the object."""
-
-    source: str | None
-    """The repository and path of the code that builds its pods, where that was read."""
-    paths: Paths | Callable[[Document], Paths]
+class Kind:
+    components: Callable[[Document], Sequence[Component]]
+    """Where two lead to one place, the later one says how it is written."""
     _: KW_ONLY
+    source: str | None = None
+    """The repository and path of the code that builds its pods, where that was read."""
     is_exact: bool = False
     """The source shows that the operator adds no toleration and drops no selector."""
-    is_new: bool = False
-    """Release 0.1 did not reach it, so a synth must not fail where it cannot be edited."""
-    reference: Callable[[Document], Reference | None] = lambda _document: None
-
-    def paths_in(self, document: Document) -> Paths:
-        return self.paths(document) if callable(self.paths) else self.paths
-
-
-def stated(path: str) -> Condition:
-    return lambda section: dig(section, *path.split(".")) is not None
+    needs_pods: bool = True
+    """False where it is no mistake that an object has none of the components."""
+    references: Callable[[Resource, Neighbours], Iterable[Reference]] = lambda *_objects: ()
+    """The nearest first."""
+    pod_paths: Sequence[str] = ()
+    """What `add_pod_path` adds."""
+    refused_operators: Sequence[str] = ()
+    """Its webhook refuses a toleration with one of these."""
 
 
-def equals(path: str, *values: object) -> Condition:
-    """`None` among the values stands for an absent field."""
-    return lambda section: dig(section, *path.split(".")) in values
+def when(fields: Document) -> Condition:
+    """Each path has one of its values. `None` is an absent field, and `"*"` any that is set."""
 
+    def holds(section: Document, path: str, wanted: object) -> bool:
+        choices = wanted if isinstance(wanted, list) else [wanted]
+        return any(
+            value is not None if choice == "*" else type(value) is type(choice) and value == choice
+            for value in [value for _, value in follow(section, path)] or [None]
+            for choice in choices
+        )
 
-def enabled(section: Document) -> bool:
-    return section.get("enabled") is True
-
-
-def not_disabled(section: Document) -> bool:
-    return section.get("enabled") is not False
+    return lambda section: all(holds(section, *field) for field in fields.items())
 
 
 def count(value: object) -> int | None:

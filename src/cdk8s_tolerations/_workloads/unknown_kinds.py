@@ -2,6 +2,7 @@
 
 from .._documents.resource import Location, Resource, dig, dotted, mappings_in
 from .._values.errors import show
+from .sites import Pods
 
 _INSTALLERS = {
     "argoproj.io/Application": "the manifests that Argo CD fetches",
@@ -50,23 +51,23 @@ _KINDS_WITHOUT_PODS = {
 }
 
 
-def why_unknown(resource: Resource) -> tuple[str, str] | None:
-    """For an object that makes pods, or seems to: why they are out of sight, and the remedy."""
+def unknown_pods(resource: Resource) -> Pods:
     kind = resource.group_kind
     if origin := _INSTALLERS.get(kind):
-        return f"Its pods come from {origin}.", "set their tolerations where they are defined"
+        remedy = "set their tolerations where they are defined"
+        return Pods(not_judged=[f"Its pods come from {origin}."], remedy=remedy)
     if kind.rpartition("/")[0] in _GROUPS_WITHOUT_PODS or kind in _KINDS_WITHOUT_PODS:
-        return None
+        return Pods()
     if location := _find_pod_template(resource):
         sign = "a pod template"
     elif location := _find_tolerations(resource):
         sign = "tolerations"
     else:
-        return None
+        return Pods()
     path = ".".join("*" if isinstance(step, int) else str(step) for step in location)
-    return (
-        f"Its kind is unknown, and it has {sign} at {dotted(location)}.",
-        f"call add_pod_path({show(kind)}, {show(path)}) for that unknown kind",
+    return Pods(
+        not_judged=[f"Its kind is unknown, and it has {sign} at {dotted(location)}."],
+        remedy=f"call add_pod_path({show(kind)}, {show(path)}) for that unknown kind",
     )
 
 

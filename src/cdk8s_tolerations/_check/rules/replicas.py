@@ -10,7 +10,7 @@ from ..._podspec.spread import AntiAffinity, Spread, is_for_each_revision, limit
 from ..._pools.labels import HOSTNAME
 from ..._values.errors import counted
 from ..._values.requirement import label_number
-from ..._workloads.kinds import kind_name
+from ..._workloads.built_in import kind_name
 from ..findings import compose
 from ..reasons import reasons
 from ..workload import Workload

@@ -64,4 +64,4 @@ def _site_of(manifest: Manifest, location: Location) -> str | None:
     """The custom resource's site whose own list this is in."""
     holder = location[: location.index("tolerations")]
     sites = (workload.placement.pod.site for workload in manifest.workloads)
-    return next((site.path for site in sites if site.tolerations_at == holder), None)
+    return next((site.path for site in sites if site.tolerations_layer.location == holder), None)

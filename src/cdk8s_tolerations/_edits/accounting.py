@@ -1,0 +1,108 @@
+"""Sees what got to each site of an edited object, and refuses or warns of whatever did not."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from .._documents.resource import dotted
+from .._podspec.selection import NodeSelection
+from .._workloads.components import Write
+from .._workloads.resolve import why_unsettled
+from .._workloads.sites import Field, Pods, Site
+from .calls import Call, Pin, Preferring, Revoke
+from .conflicts import first_impossible, refuse_if_impossible
+from .diagnostics import Shortfall
+from .draft import STEERING, Draft
+from .wishes import Wishes
+
+
+@dataclass
+class Accounts:
+    draft: Draft
+    before: Pods
+    after: Pods
+    wishes: Wishes
+    lenders_calls: Collection[Call]
+    """All that apply to the workload that it inherits from, whether they win there or not."""
+
+    def settle(self) -> None:
+        unedited = {site.path: site.spec for site in self.before.sites}
+        for site in self.after.sites:
+            tolerated = self.draft.arrived(site, Field.TOLERATIONS)
+            steered = self.draft.arrived(site, *STEERING)
+            lacks: dict[Call, list[Field]] = {}
+            for field in Field:
+                done = tolerated if field is Field.TOLERATIONS else steered
+                for call, _, _ in self.wishes.of_site(site, field):
+                    if call not in done and field in self.wishes.fields_of(call):
+                        lacks.setdefault(call, []).append(field)
+            for call, fields in lacks.items():
+                self._explain(call, fields, site, is_steered=call in steered)
+            if not why_unsettled(spec := unedited.get(site.path, site.spec)):
+                calls = tuple(one for one in self.wishes.calls if one.call in steered)
+                refuse_if_impossible(self.draft, site.own.location, spec, calls)
+            self._warn_of_two_pins(site, steered)
+        for call, _, _ in () if self.after.sites else self.wishes.calls:
+            carried = self.draft.carries(call)
+            if fields := [one for one in self.wishes.fields_of(call) if one not in carried]:
+                self._explain(call, fields, None, is_steered=False)
+
+    def _explain(
+        self, call: Call, lacks: Sequence[Field], site: Site | None, *, is_steered: bool
+    ) -> None:
+        draft, loan = self.draft, self.after.loan
+        if loan and call not in self.lenders_calls:
+            advice = site and site.own.component.advice
+            how = Shortfall.LENDER_OUTSIDE if loan.lender else Shortfall.LENDER_MISSING
+            draft.fall_short(call, how, loan.title + (f" (or {advice})" if advice else ""))
+        elif draft.lender and not (site and draft.lender.carries(call)):
+            pass  # the lender has said why, or a nearer call there wins for all its heirs
+        elif site and is_steered and isinstance(call, Pin):
+            advice = either([remedy(site, Field.TOLERATIONS)])
+            draft.refuse(
+                call, site.own.location, f"its pods would not get the pool's tolerations. {advice}"
+            )
+        elif site and (Field.TOLERATIONS in lacks or not (loan or self.after.is_editable(site))):
+            if not isinstance(call, Revoke) and (advice := remedy(site, Field.TOLERATIONS)):
+                draft.fall_short(call, Shortfall.PARTLY_REACHED, advice)
+        elif site and isinstance(call, Preferring):
+            draft.fall_short(call, Shortfall.PARTLY_REACHED, remedy(site, lacks[0]) or "")
+        else:
+            draft.refuse(call, (), no_place(lacks[-1], [site] if site else []))
+
+    def _warn_of_two_pins(self, site: Site, steered: Collection[Call]) -> None:
+        """A pin of its own does not always replace its lender's."""
+        pins, own = [call for call in steered if isinstance(call, Pin)], self.wishes.calls
+        lent = [pin for pin in pins if not any(pin is call for call, _, _ in own)]
+        loan, selection = self.after.loan, NodeSelection.read(site.spec)
+        if loan and lent and lent != pins and not first_impossible(selection, lent):
+            self.draft.fall_short(lent[0], Shortfall.LENT, loan.title)
+
+
+def no_place(field: Field, sites: Iterable[Site]) -> str:
+    name = "nodeSelector" if field is Field.NODE_SELECTOR else "node affinity"
+    return f"it has no {name} that can be written. {either(remedy(site, field) for site in sites)}"
+
+
+def either(remedies: Iterable[str | None]) -> str:
+    return f"Either {joined(remedies) or 'place its pods yourself'}, or exclude() it"
+
+
+def joined(remedies: Iterable[str | None]) -> str:
+    return "; ".join(filter(None, dict.fromkeys(remedies)))
+
+
+def remedy(site: Site, field: Field) -> str | None:
+    """`None` where the site only stands for pods that nothing could reach."""
+    own, rule = site.own, site.own.rule(field)
+    for layer in site.sources(field)[:1]:
+        if layer.component.fields is not None:  # text that overrides the site
+            return layer.component.advice
+    if field is Field.TOLERATIONS:
+        if own.component.advice or rule is Write.NEVER or own.component.obstacle:
+            return own.component.advice  # an obstacle fails the synth by itself
+        if rule is not Write.IF_SET:
+            return f"write {site.path}, which is never created for you"
+    elif rule is not Write.IF_SET:
+        return f"place the pods of {site.path} yourself"
+    where = dotted((*own.location, *own.keys_to_whole(field)))
+    return f"write {where}, with what it has by default, to add to"

@@ -1,0 +1,31 @@
+# Kafka and RabbitMQ.
+
+kafka.strimzi.io/Kafka: &strimzi
+  source: strimzi/strimzi-kafka-operator WorkloadUtils.java
+  exact: true
+  pods: messaging.kafka()
+kafka.strimzi.io/KafkaBridge:
+  <<: *strimzi
+  pods: [&pod {path: "spec?.template.pod", node_selector: unread, resources: resources}]
+kafka.strimzi.io/KafkaConnect:
+  <<: *strimzi
+  pods:
+    - *pod
+    - path: spec?.template.buildPod
+      node_selector: unread
+      runs_when: {build: "*"}
+      replicas: 1
+      resources: build.resources
+kafka.strimzi.io/KafkaMirrorMaker2:
+  <<: *strimzi
+  pods: [*pod, {path: spec.template.buildPod, makes_pods: false, node_selector: unread}]
+kafka.strimzi.io/KafkaNodePool:
+  source: strimzi/strimzi-kafka-operator KafkaPool.java
+  exact: true
+  references: messaging.kafka_of_pool()
+  pods: [{<<: *pod, create: false}]
+
+rabbitmq.com/RabbitmqCluster:
+  source: rabbitmq/cluster-operator internal/resource/statefulset.go
+  exact: true
+  pods: messaging.rabbitmq()

@@ -1,0 +1,72 @@
+"""Which kinds hold pods. Objects are told apart by group and kind, never by their shape."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+from .._documents.resource import Resource
+from .built_in import BUILT_IN
+from .components import Kind
+
+CustomResources: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+"""The path of a custom resources file, or its parsed contents."""
+
+_KUBERNETES_GROUPS = (
+    *("admissionregistration", "apiextensions", "apiregistration", "coordination", "discovery"),
+    *("networking", "node", "rbac.authorization", "resource", "scheduling", "storage"),
+)
+_UNKNOWN = Kind(lambda _document: ())
+
+
+class PodPath(NamedTuple):
+    """What `add_pod_path` says."""
+
+    kind: str
+    path: str
+
+
+class Kinds:
+    """A user's entry replaces the bundled one, and a path adds to either."""
+
+    def __init__(self, entries: Mapping[str, Kind] = {}, paths: Iterable[PodPath] = ()) -> None:
+        self._entries = entries
+        self._paths: dict[str, list[PodPath]] = {}
+        for path in paths:
+            self._paths.setdefault(path.kind, []).append(path)
+
+    def __contains__(self, name: str) -> bool:
+        return name in BUILT_IN or name in self._paths or self._entry(name) is not None
+
+    @property
+    def names(self) -> list[str]:
+        return list({**BUILT_IN, **bundled(), **self._entries, **self._paths})
+
+    def of(self, resource: Resource) -> Kind | None:
+        kind = self._entry(resource.group_kind)
+        taught = self._paths.get(resource.group_kind, ())
+        if paths := [path for _, path in taught]:
+            return replace(kind or _UNKNOWN, pod_paths=paths)
+        return kind
+
+    def _entry(self, name: str) -> Kind | None:
+        may_be_bundled = is_custom(name.rpartition("/")[0])
+        return self._entries.get(name) or (bundled().get(name) if may_be_bundled else None)
+
+
+def is_custom(group: str) -> bool:
+    return "." in group and group.removesuffix(".k8s.io") not in _KUBERNETES_GROUPS
+
+
+@cache
+def bundled() -> dict[str, Kind]:
+    from . import schema  # noqa: PLC0415 - only an app with a custom resource pays
+
+    return schema.read_bundled()
+
+
+def read_entries(source: CustomResources) -> dict[str, Kind]:
+    from . import schema  # noqa: PLC0415
+
+    return schema.read_custom_resources(source)

@@ -1,0 +1,243 @@
+"""The one walk over an object's pods, which serves the synth and the check alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .._documents.resource import (
+    Document,
+    Location,
+    Resource,
+    as_list,
+    as_mapping,
+    dotted,
+    mappings_in,
+    value_at,
+)
+from .._values.errors import TolerationsError, show
+from .blend import Blend, blended, merged
+from .built_in import BUILT_IN, built_in_pods, kind_name
+from .components import Component, Kind, Reference, Write
+from .neighbours import Neighbours
+from .paths import follow, path_to, places
+from .registry import Kinds
+from .sites import Layer, Pods, Site, spec_of
+from .unknown_kinds import unknown_pods
+
+
+def resolve(
+    resource: Resource,
+    kinds: Kinds,
+    neighbours: Neighbours,
+    as_edited: Callable[[Reference], Reference] = lambda reference: reference,
+) -> Pods:
+    if not resource.is_manifest:
+        return Pods()
+    if (name := kind_name(resource.group_kind)) in BUILT_IN:
+        return built_in_pods(name, resource)
+    if kind := kinds.of(resource):
+        references = list(map(as_edited, kind.references(resource, neighbours)))
+        return _Walk(resource, kind, references).pods()
+    return unknown_pods(resource)
+
+
+class _Walk:
+    def __init__(self, resource: Resource, kind: Kind, references: Sequence[Reference]) -> None:
+        self._resource, self._kind, self._references = resource, kind, references
+        self._document = resource.data
+        """The object with all that it borrows, which decides what components it has."""
+        for reference in references:
+            if reference.lender:
+                self._document = _laid_over(self._document, reference.target, reference)
+        self._components = kind.components(self._document)
+        self._taught = [Component(path, is_exact=False) for path in kind.pod_paths]
+        self._known = {
+            location: component
+            for component in (self._components if self._taught else ())
+            for location, _ in places(self._document, component.path)
+        }
+
+    def pods(self) -> Pods:
+        sites: dict[str | None, Site] = {}
+        gaps = [_missing(reference) for reference in self._references if not reference.lender]
+        makers = [component for component in self._components if component.makes_pods]
+        sections = [
+            (component, *found)
+            for component in makers
+            for found in _sections(component, self._document)
+        ]
+        sections += (
+            (component, {}, location)
+            for component in self._taught
+            for location, _ in places(self._resource.data, component.path)
+            if location not in self._known
+        )
+        for component, section, location in sections:
+            if not (component.when(section) and component.runs_when(section)):
+                continue
+            if location:
+                sites[dotted(location)] = self._site(component, section, location)
+            elif not gaps or not self._missing_under(tuple(component.path.split("."))):
+                gaps.append(f"It has no pod template at {component.path.replace('?', '')}.")
+        gaps += (site.not_judged for site in sites.values() if site.not_judged)
+        if not sections and not gaps and self._kind.needs_pods:
+            if makers or self._references:
+                gaps.append("It has no pod template where its kind keeps one.")
+            elif not self._components:
+                gaps.append("No path from add_pod_path() leads anywhere in it.")
+        writable = {layer.location: layer for layer in self._writable_layers()}
+        return Pods(
+            list(sites.values()),
+            writable,
+            self._references,
+            list(dict.fromkeys(gaps)),
+            refused_operators=self._kind.refused_operators,
+        )
+
+    def _writable_layers(self) -> Iterator[Layer]:
+        data = self._resource.data
+        for component in self._components:
+            if component.fields is not None:
+                continue
+            for section, location in _sections(component, data):
+                if location is None or not component.when(section):
+                    continue
+                may_create = component.creates and component.runs_when(section)
+                if may_create or value_at(data, location) is not None:
+                    yield self._layer(component, location, is_written=True)
+        for component in self._taught:
+            for location, _ in places(data, component.path):
+                allowed = _opted_in(self._known.get(location, component))
+                yield self._layer(allowed, location, is_written=True)
+
+    def _site(self, component: Component, section: Document, location: Location) -> Site:
+        own = self._layer(component, location)
+        above: list[Layer] = []
+        for other, blend in component.overridden_by:
+            for layer in self._layers(other, location):
+                (above[0] if above else own).blend = blend
+                above.insert(0, layer)
+        below = [
+            replace(layer, blend=blend)
+            for other, blend in component.inherits
+            for layer in self._layers(other, location)
+        ]
+        try:
+            spec, merge_fault = blended(spec_of([own, *below]), spec_of(above), own.blend), None
+        except TolerationsError as error:
+            spec, merge_fault = own.own_spec(), str(error)
+
+        is_exact = self._kind.is_exact and component.is_exact
+        if resources := component.resources_in(section):
+            # Containers beside them may patch the operator's own or add to them: we cannot tell.
+            is_exact &= not any(stated for _, stated in follow(spec, "containers.*.resources"))
+            spec["containers"] = [{"name": "main", "resources": stated} for stated in resources]
+            spec.pop("resources", None)
+        site = Site(
+            path=dotted(location),
+            labels=as_mapping(spec.pop("labels", None)),
+            spec=spec,
+            own=own,
+            replicas=component.replicas_in(section),
+            is_daemon_set=component.is_daemon_set(section),
+            is_exact=is_exact,
+            above=above,
+            below=below,
+            merge_fault=merge_fault,
+        )
+        inherited = (tuple(other.path.split(".")) for other, _ in component.inherits)
+        if missing := next(filter(None, map(self._missing_under, (location, *inherited))), None):
+            site.not_judged = _missing(missing)
+        elif why := component.not_judged or (not is_exact and why_unsettled(spec)):
+            site.not_judged = f"The pods of {site.path} are not placed, because {why}."
+        return site
+
+    def _layers(self, component: Component, near: Location) -> Iterator[Layer]:
+        if component.fields is not None:
+            yield Layer(tuple(component.path.split(".")), component, component.fields)
+        else:
+            for location, _ in places(self._document, component.path, near):
+                yield self._layer(component, location)
+
+    def _layer(
+        self, component: Component, location: Location, *, is_written: bool = False
+    ) -> Layer:
+        """The object's own mapping over those that it borrows, or else the nearest of them."""
+        own = _layer_in(self._resource.data, location, component)
+        is_there = value_at(self._resource.data, location) is not None
+        stack = [own] if is_there or is_written else []
+        for reference in self._references:
+            depth = len(reference.target)
+            rest = location[depth:]
+            if not reference.lender or location[:depth] != reference.target:
+                continue
+            if stack and any(isinstance(step, int) for step in rest):
+                continue  # a list replaces a borrowed one whole
+            if reference.source is None:
+                stack = stack or [own]  # a place for edits, over the defaults
+            elif reference.blend is None and not is_written:
+                stack = []
+            lent = _layer_in(reference.fields, rest, component, reference)
+            stack.append(replace(lent, blend=reference.blend or Blend.REPLACE))
+        top, *beneath = stack or [own]
+        return replace(top, blend=Blend.REPLACE, beneath=beneath)
+
+    def _missing_under(self, location: Location) -> Reference | None:
+        """The object that would lend this place, if it is not among the manifests."""
+        steps = path_to(location).replace("?", "").split(".")
+        for reference in self._references:
+            if not reference.lender and tuple(steps[: len(reference.target)]) == reference.target:
+                return reference
+        return None
+
+
+def _sections(component: Component, data: Document) -> Iterator[tuple[Document, Location | None]]:
+    """Each section that the object has, and where its fields go unless that is malformed."""
+    depth = component.section_path.count(".") + 1
+    within: dict[Location, list[Location | None]] = {}
+    for location, _ in places(data, component.path):
+        within.setdefault(location[:depth], []).append(location)
+    for start, section in follow(data, component.section_path):
+        if isinstance(section, dict):
+            yield from ((section, location) for location in within.get(start) or [None])
+
+
+def _opted_in(component: Component) -> Component:
+    """To name a known place in `add_pod_path` is to allow the writes that we would not dare."""
+    selector, affinity = (
+        Write.ALWAYS if rule is Write.NEVER else rule
+        for rule in (component.node_selector, component.affinity)
+    )
+    return replace(component, tolerations=Write.ALWAYS, node_selector=selector, affinity=affinity)
+
+
+def _layer_in(
+    root: Document, at: Location, component: Component, lent_by: Reference | None = None
+) -> Layer:
+    fields = as_mapping(value_at(root, at))
+    location = (*(lent_by.source or ()), *at) if lent_by else at
+    is_pod_spec = len(location) > 1 and location[-1] == "spec"
+    template = value_at(root, at[:-1]) if is_pod_spec else fields
+    return Layer(location, component, fields, template, lent_by=lent_by)
+
+
+def _laid_over(node: Document, target: Location, reference: Reference) -> Any:
+    """A copy of the document, with the borrowed mapping below its own at `target`."""
+    if not target:
+        return reference.fields if reference.blend is None else merged(reference.fields, node)
+    below = as_mapping(node.get(str(target[0])))
+    return node | {target[0]: _laid_over(below, target[1:], reference)}
+
+
+def _missing(reference: Reference) -> str:
+    return f"Its pods inherit from {reference.title}, which is not in the manifests."
+
+
+def why_unsettled(spec: Any) -> str | None:
+    """Argo, Tekton and KServe fill in `{{...}}` or `$(...)`, which no label or taint can hold."""
+    fields = {name: spec.get(name) for name in ("tolerations", "nodeSelector", "affinity")}
+    for _, mapping in mappings_in(fields):
+        for text in (*mapping, *mapping.values(), *as_list(mapping.get("values"))):
+            if isinstance(text, str) and ("{{" in text or "$(" in text):
+                return f"{show(text)} is filled in at run time"
+    return None

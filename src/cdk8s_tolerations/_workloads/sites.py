@@ -1,0 +1,222 @@
+"""An object's pods, and the places that their fields come from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import reduce
+from typing import Any, NamedTuple
+
+from .._documents.resource import Document, Location, dig
+from .._podspec.selection import PREFERRED, REQUIRED
+from .blend import Blend, blended
+from .components import Component, Reference, Write
+
+_READ_AS_THEY_ARE = (
+    "containers",
+    "hostNetwork",
+    "initContainers",
+    "nodeName",
+    "os",
+    "overhead",
+    "resourceClaims",
+    "runtimeClassName",
+    "schedulerName",
+    "schedulingGates",
+    "topologySpreadConstraints",
+)
+_KEEPS_LOWER_LIST = Blend.JOIN_TOLERATIONS | Blend.BY_KEY | Blend.BY_POSITION
+
+
+class Field(Enum):
+    """What a call writes, by the name that a message gives it."""
+
+    TOLERATIONS = "tolerations"
+    NODE_SELECTOR = "nodeSelector"
+    REQUIRED_TERMS = "required node affinity"
+    PREFERRED_TERMS = "preferred node affinity"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Where a PodSpec has it."""
+        below = _BELOW_NODE_AFFINITY.get(self)
+        return ("affinity", "nodeAffinity", *below) if below else (self.value,)
+
+
+_BELOW_NODE_AFFINITY = {
+    Field.REQUIRED_TERMS: (REQUIRED, "nodeSelectorTerms"),
+    Field.PREFERRED_TERMS: (PREFERRED,),
+}
+
+
+@dataclass(slots=True, eq=False)
+class Layer:
+    """One mapping that holds pod fields. It is empty if it is yet to be created."""
+
+    location: Location
+    component: Component
+    fields: Document
+    template: object = None
+    """The mapping with its pods' `metadata`."""
+    blend: Blend = Blend.REPLACE
+    """How the layers above lie over this one."""
+    beneath: Sequence[Layer] = ()
+    """The same place in the objects that this one refers to."""
+    lent_by: Reference | None = None
+    """Set where `location` is in another object."""
+
+    def keys_to(self, field: Field) -> tuple[str, ...]:
+        if field is Field.TOLERATIONS:
+            return ("tolerations",)
+        if field is Field.NODE_SELECTOR:
+            return self.component.node_selector_at
+        return (*self.component.node_affinity_at, *_BELOW_NODE_AFFINITY[field])
+
+    def keys_to_whole(self, field: Field) -> tuple[str, ...]:
+        """The keys to what replaces an inherited value once it is set: all of an `affinity`."""
+        if field not in _BELOW_NODE_AFFINITY or self.component.merges_affinity:
+            return self.keys_to(field)
+        return self.component.node_affinity_at[:-1] or self.component.node_affinity_at
+
+    def rule(self, field: Field) -> Write:
+        if field is Field.TOLERATIONS:
+            return self.component.tolerations
+        is_selector = field is Field.NODE_SELECTOR
+        return self.component.node_selector if is_selector else self.component.affinity
+
+    def has(self, field: Field) -> bool:
+        value = dig(self.fields, *self.keys_to_whole(field))
+        is_whole_affinity = self.keys_to_whole(field) != self.keys_to(field)
+        is_set = value is not None if is_whole_affinity else bool(value)
+        return is_set and self.rule(field) is not Write.UNREAD
+
+    def takes(self, field: Field) -> bool:
+        """Whether every call that reaches the object writes the field here."""
+        rule = self.rule(field)
+        return rule is Write.ALWAYS or (rule is not Write.NEVER and self.has(field))
+
+    def shows_through(self, field: Field) -> bool:
+        """Whether its value still counts when a layer above has one too."""
+        if field is Field.TOLERATIONS:
+            return bool(self.blend & _KEEPS_LOWER_LIST)
+        if field is Field.NODE_SELECTOR:
+            return Blend.MERGE in self.blend
+        return bool(self.blend & (Blend.AND_AFFINITY | Blend.BY_POSITION))
+
+    def own_spec(self) -> Document:
+        """What it says about scheduling, in the shape of a PodSpec, with its pods' `labels`."""
+        component, fields = self.component, self.fields
+        spec = {name: fields.get(name) for name in _READ_AS_THEY_ARE}
+        if component.tolerations is not Write.UNREAD:
+            spec["tolerations"] = fields.get("tolerations")
+        if component.node_selector is not Write.UNREAD:
+            spec["nodeSelector"] = dig(fields, *component.node_selector_at)
+        if component.affinity is not Write.UNREAD:
+            if holder := component.node_affinity_at[:-1]:
+                spec["affinity"] = dig(fields, *holder)
+            elif (node_affinity := dig(fields, *component.node_affinity_at)) is not None:
+                spec["affinity"] = {"nodeAffinity": node_affinity}
+        if self.template is not fields:
+            spec["resources"] = fields.get("resources")  # the whole pod's, in a real PodSpec
+        spec["labels"] = dig(self.template, "metadata", "labels")
+        # To an operator, an empty list or selector is an unset one.
+        return {name: value for name, value in spec.items() if value not in (None, [], {})}
+
+
+def spec_of(layers: Iterable[Layer], above: Document | None = None) -> Document:
+    """The pod spec that an operator makes of these layers. Raises where it could not."""
+
+    def lay_under(upper: Document, layer: Layer) -> Document:
+        return blended(spec_of(layer.beneath, layer.own_spec()), upper, layer.blend)
+
+    return reduce(lay_under, layers, above or {})
+
+
+def sources(layers: Iterable[Layer], field: Field, *, is_covered: bool = False) -> list[Layer]:
+    """The layers whose value of the field gets to the pods."""
+    found: list[Layer] = []
+    for layer in layers:
+        if not (found or is_covered) or layer.shows_through(field):
+            own = [layer] if layer.has(field) else []
+            found += own + sources(layer.beneath, field, is_covered=bool(own))
+    return found
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    """The pods of a built-in kind, or of one role of a custom resource."""
+
+    path: str | None
+    """The dotted path, or `None` for a built-in kind."""
+    spec: Mapping[str, Any]
+    """In the shape of a PodSpec, with what the site inherits. It shares values with the object."""
+    own: Layer
+    labels: Mapping[str, Any]
+    replicas: int | None
+    """How many pods run at once, where the object says."""
+    is_daemon_set: bool
+    is_exact: bool = True
+    """Whether the pods get these fields as they stand."""
+    annotations: Mapping[str, Any] = field(default_factory=dict)
+    """The pods', for a built-in kind."""
+    above: Sequence[Layer] = ()
+    """What overrides the pod spec that its own layer and those below make. The last word first."""
+    below: Sequence[Layer] = ()
+    """What it inherits, the nearest first."""
+    not_judged: str | None = None
+    """Why `spec` may not be all that places its pods, in a sentence."""
+    merge_fault: str | None = None
+    """Why the operator cannot put its layers together."""
+
+    @property
+    def layers(self) -> Sequence[Layer]:
+        return (*self.above, self.own, *self.below)
+
+    def is_overridden(self, field: Field) -> bool:
+        return bool(sources(self.above, field)) and not self.own.shows_through(field)
+
+    def sources(self, field: Field) -> list[Layer]:
+        """The layers whose value of the field gets to its pods."""
+        rest = () if self.is_overridden(field) else (self.own, *self.below)
+        return sources(self.above, field) + sources(rest, field)
+
+    @property
+    def tolerations_layer(self) -> Layer:
+        """Where a toleration for just this site goes: an override that has a list, or its own."""
+        return next((layer for layer in self.above if layer.has(Field.TOLERATIONS)), self.own)
+
+
+class Pods(NamedTuple):
+    """All that is known of one object's pods."""
+
+    sites: Sequence[Site] = ()
+    writable: Mapping[Location, Layer] = {}
+    """The layers of this object that exist or may be created, whether any site uses them or not."""
+    references: Sequence[Reference] = ()
+    not_judged: Sequence[str] = ()
+    """Why some of its pods are not placed, each in a sentence."""
+    remedy: str | None = None
+    """For an unknown kind that seems to make pods: how to reach them."""
+    refused_operators: Sequence[str] = ()
+
+    @property
+    def loan(self) -> Reference | None:
+        """Its reference to another workload, as against an operator's defaults."""
+        return next((reference for reference in self.references if reference.source), None)
+
+    def takes(self, layer: Layer, field: Field, *, if_needed: bool = False) -> bool:
+        """Whether a call on this object writes the field there, or would if it had to."""
+        own = self.writable.get(layer.location)
+        if own is None or layer.lent_by:
+            return False
+        return own.takes(field) or (if_needed and own.rule(field) is Write.IF_NEEDED)
+
+    def is_editable(self, site: Site) -> bool:
+        """Whether a toleration that is given to this object gets to the site's pods."""
+        for layer in site.layers:
+            if self.takes(layer, Field.TOLERATIONS, if_needed=layer is site.own):
+                return not layer.component.obstacle
+            if layer.has(Field.TOLERATIONS):
+                break
+        return False
