@@ -36,11 +36,7 @@ _GKE = "https://docs.cloud.google.com/kubernetes-engine/docs"
 _KUBERNETES = "https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/"
 
 
-def _github(repository: str, commit: str, path: str) -> str:
-    return f"https://github.com/{repository}/blob/{commit}/{path}"
-
-
-_ORACLE = _github("oracle/karpenter-provider-oci", "0125d84f1cf8", "docs/guide/faqs.md")
+_ORACLE = "https://github.com/oracle/karpenter-provider-oci/blob/0125d84f1cf8/docs/guide/faqs.md"
 
 # Accelerators
 
@@ -48,9 +44,7 @@ NVIDIA_GPU = _Preset(
     "NVIDIA_GPU",
     "nvidia.com/gpu:NoSchedule",
     description="NVIDIA GPU nodes. The taint's value differs by provider.",
-    source=_github(
-        "NVIDIA/k8s-device-plugin", "1b826acc6af3", "deployments/static/nvidia-device-plugin.yml"
-    ),
+    source="https://github.com/NVIDIA/k8s-device-plugin/blob/1b826acc6af3/deployments/static/nvidia-device-plugin.yml",
 )
 """NVIDIA GPU nodes. The taint's value differs by provider."""
 
@@ -66,11 +60,7 @@ GKE_TPU = _Preset(
     "GKE_TPU",
     "google.com/tpu=present:NoSchedule",
     description="TPU nodes on GKE.",
-    source=_github(
-        "GoogleCloudPlatform/cluster-autoscaler",
-        "7d250507339b",
-        "pkg/autoprovisioning/injection.go",
-    ),
+    source="https://github.com/GoogleCloudPlatform/cluster-autoscaler/blob/7d250507339b/pkg/autoprovisioning/injection.go",
 )
 """TPU nodes on GKE."""
 
@@ -78,9 +68,7 @@ AWS_NEURON = _Preset(
     "AWS_NEURON",
     "aws.amazon.com/neuron:NoSchedule",
     description="Inferentia and Trainium nodes. The administrator sets the taint and its value.",
-    source=_github(
-        "aws-ia/terraform-aws-eks-blueprints", "0426f2b931b6", "patterns/aws-neuron-efa/eks.tf"
-    ),
+    source="https://github.com/aws-ia/terraform-aws-eks-blueprints/blob/0426f2b931b6/patterns/aws-neuron-efa/eks.tf",
 )
 """Inferentia and Trainium nodes. The administrator sets the taint and its value."""
 
@@ -106,9 +94,7 @@ AKS_SPOT = _Preset(
     "AKS_SPOT",
     "kubernetes.azure.com/scalesetpriority=spot:NoSchedule",
     description="Spot node pools on AKS.",
-    source=_github(
-        "MicrosoftDocs/azure-aks-docs", "0382c94e99b9", "articles/aks/spot-node-pool.md"
-    ),
+    source="https://github.com/MicrosoftDocs/azure-aks-docs/blob/0382c94e99b9/articles/aks/spot-node-pool.md",
 )
 """Spot node pools on AKS."""
 
@@ -124,9 +110,7 @@ SPOT = _Preset(
     "SPOT",
     GKE_SPOT | GKE_PREEMPTIBLE | AKS_SPOT | OKE_PREEMPTIBLE,
     description="Spot and preemptible nodes on GKE, AKS and OKE. EKS sets no spot taint.",
-    source=_github(
-        "awsdocs/amazon-eks-user-guide", "0d1a6eaea47d", "latest/ug/nodes/managed-node-groups.adoc"
-    ),
+    source="https://github.com/awsdocs/amazon-eks-user-guide/blob/0d1a6eaea47d/latest/ug/nodes/managed-node-groups.adoc",
 )
 """Spot and preemptible nodes on GKE, AKS and OKE. EKS sets no spot taint."""
 
@@ -168,7 +152,7 @@ VIRTUAL_KUBELET = _Preset(
     "VIRTUAL_KUBELET",
     "virtual-kubelet.io/provider:NoSchedule",
     description="Virtual nodes, such as those of AKS. The taint's value names the provider.",
-    source=_github("virtual-kubelet/azure-aci", "01d083cc24c1", "cmd/virtual-kubelet/main.go"),
+    source="https://github.com/virtual-kubelet/azure-aci/blob/01d083cc24c1/cmd/virtual-kubelet/main.go",
 )
 """Virtual nodes, such as those of AKS. The taint's value names the provider."""
 
@@ -179,11 +163,7 @@ CONTROL_PLANE = _Preset(
     "node-role.kubernetes.io/control-plane:NoSchedule",
     "node-role.kubernetes.io/master:NoSchedule",
     description="Control-plane nodes, under the present key and the old one.",
-    source=_github(
-        "kubernetes/enhancements",
-        "099b4820213d",
-        "keps/sig-cluster-lifecycle/kubeadm/2067-rename-master-label-taint/README.md",
-    ),
+    source="https://github.com/kubernetes/enhancements/blob/099b4820213d/keps/sig-cluster-lifecycle/kubeadm/2067-rename-master-label-taint/README.md",
 )
 """Control-plane nodes, under the present key and the old one."""
 
@@ -191,9 +171,7 @@ CRITICAL_ADDONS = _Preset(
     "CRITICAL_ADDONS",
     "CriticalAddonsOnly",
     description="Nodes kept for system add-ons. The effect is NoSchedule on AKS, NoExecute on K3s.",
-    source=_github(
-        "MicrosoftDocs/azure-aks-docs", "fb060abe6a8f", "articles/aks/use-system-pools.md"
-    ),
+    source="https://github.com/MicrosoftDocs/azure-aks-docs/blob/fb060abe6a8f/articles/aks/use-system-pools.md",
 )
 """Nodes kept for system add-ons. The effect is NoSchedule on AKS, NoExecute on K3s."""
 
@@ -202,11 +180,7 @@ OPENSHIFT_INFRA = _Preset(
     "node-role.kubernetes.io/infra:NoSchedule",
     "node-role.kubernetes.io/infra:NoExecute",
     description="OpenShift's infrastructure nodes.",
-    source=_github(
-        "openshift/openshift-docs",
-        "082db4ce97ce",
-        "modules/binding-infra-node-workloads-using-taints-tolerations.adoc",
-    ),
+    source="https://github.com/openshift/openshift-docs/blob/082db4ce97ce/modules/binding-infra-node-workloads-using-taints-tolerations.adoc",
 )
 """OpenShift's infrastructure nodes."""
 
@@ -234,14 +208,10 @@ def failover(after: _Duration) -> _Preset:
     30
     """
     seconds = _to_seconds(after, "after")
+    keys = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
     return _Preset(
         f"failover({seconds})",
-        [
-            _Toleration.exists(
-                f"node.kubernetes.io/{state}", effect="NoExecute", evict_after=seconds
-            )
-            for state in ("not-ready", "unreachable")
-        ],
+        [_Toleration.exists(key, effect="NoExecute", evict_after=seconds) for key in keys],
         description=f"Leave a not-ready or unreachable node after {seconds} s.",
         source=_KUBERNETES,
     )

@@ -143,14 +143,11 @@ class Admission:
 
     def _earned(self, selection: NodeSelection) -> Iterator[Allowance]:
         for cloud in self.cluster.clouds:
-            for source, requirement in chain.from_iterable(selection.terms):
-                earn = cloud.earned_tolerations.get(requirement.key)
-                if (
-                    earn
-                    and requirement.operator == "In"
-                    and (earned := earn(requirement.values, source == NODE_SELECTOR))
-                ):
-                    doubt = None if earned.is_documented else Unseen(Helper.CLOUD, cloud.name)
+            for source, (key, operator, values) in chain.from_iterable(selection.terms):
+                earned = cloud.earned_tolerations.get(key) if operator == "In" else None
+                if earned and (not earned.toleration.value or earned.toleration.value in values):
+                    is_documented = earned.is_documented(values, source == NODE_SELECTOR)
+                    doubt = None if is_documented else Unseen(Helper.CLOUD, cloud.name)
                     yield Allowance((earned.toleration,), doubt, cloud.name)
 
 

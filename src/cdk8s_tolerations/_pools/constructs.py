@@ -1,4 +1,4 @@
-"""The Karpenter NodePools of a cdk8s app. To import cdk8s would start Node, so shapes must do."""
+"""The Karpenter NodePools of a cdk8s app. Duck-typed, since importing cdk8s starts Node."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -20,9 +20,7 @@ def is_construct(given: object) -> bool:
 
 
 def node_pools_in(scopes: Sequence[ConstructLike]) -> list[Resource]:
-    candidates = {
-        candidate.node.path: candidate for scope in scopes for candidate in _candidates(scope)
-    }
+    candidates = {found.node.path: found for scope in scopes for found in _candidates(scope)}
     node_pools = [
         resource
         for path, api_object in candidates.items()
@@ -30,9 +28,7 @@ def node_pools_in(scopes: Sequence[ConstructLike]) -> list[Resource]:
         if karpenter.is_node_pool(resource)
     ]
     if not node_pools:
-        paths = listed(
-            [show(scope.node.path) if scope.node.path else "the app" for scope in scopes]
-        )
+        paths = listed([show(one.node.path) if one.node.path else "the app" for one in scopes])
         raise TolerationsError(
             f"No Karpenter NodePool was found in {paths}. "
             "Make the NodePools first, and give one of them or a construct that holds them."
@@ -45,9 +41,8 @@ def _candidates(scope: ConstructLike) -> Iterable[Any]:
     for construct in scope.node.find_all():
         if hasattr(type(construct), "api_group") and hasattr(construct, "to_json"):
             kind = construct.kind
-            if kind == "List" or (
-                kind in ("NodePool", "NodePoolList") and construct.api_group == karpenter.GROUP
-            ):
+            is_pool = kind in ("NodePool", "NodePoolList")
+            if kind == "List" or (is_pool and construct.api_group == karpenter.GROUP):
                 yield construct
 
 

@@ -1,6 +1,6 @@
 """The checks of a pool's fields. Each returns the plain value that it passed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
 from .._values.errors import TolerationsError, show, suggest
@@ -29,13 +29,20 @@ def check_taints(given: object) -> list[Taint]:
     return list(taints.values())
 
 
+def without_repeats(taints: Iterable[Taint]) -> tuple[Taint, ...]:
+    """Of the taints that share a key and an effect, keep the first."""
+    kept: dict[tuple[str, str], Taint] = {}
+    for taint in taints:
+        kept.setdefault((taint.key, taint.effect), taint)
+    return tuple(kept.values())
+
+
 def check_labels(given: object, field: str) -> FrozenDict[str]:
-    return FrozenDict(
-        {
-            check_key(key, f"{field} key"): check_value(value, f"{field}[{show(key)}]")
-            for key, value in _check_mapping(given, field).items()
-        }
-    )
+    labels = {
+        check_key(key, f"{field} key"): check_value(value, f"{field}[{show(key)}]")
+        for key, value in _check_mapping(given, field).items()
+    }
+    return FrozenDict(labels)
 
 
 def check_platform(given: object) -> PlatformName | None:
@@ -75,9 +82,8 @@ def read_requirement(written: object) -> Requirement:
         raise TolerationsError(f"{key} has values={show(listed)}. Give a list.")
     values = tuple(check_text(value, f"a value of {key}") for value in listed or ())
     if operator not in (known := (*OPERATORS, *_INCLUSIVE)):
-        raise TolerationsError(
-            f"{key} has the operator {show(operator)}. {suggest(operator, known)}"
-        )
+        remedy = suggest(operator, known)
+        raise TolerationsError(f"{key} has the operator {show(operator)}. {remedy}")
     if operator in ("Gt", "Lt", *_INCLUSIVE):
         if len(values) != 1 or (bound := label_number(values[0])) is None:
             raise TolerationsError(f"{key} {operator} has {show(list(values))}. Give one integer.")

@@ -71,9 +71,8 @@ class LabelValues(NamedTuple):
     """Rules out a value that the pool's other labels contradict."""
 
     def confidence(self, wanted: Requirements) -> Confidence:
-        possible = allowed_values(
-            self.possible, boundary_values(wanted + self.possible + self.expected)
-        )
+        candidates = boundary_values(wanted + self.possible + self.expected)
+        possible = allowed_values(self.possible, candidates)
         if self.is_consistent:
             possible = {value for value in possible if value is None or self.is_consistent(value)}
         if not (met := allowed_values(wanted, possible)):

@@ -34,12 +34,11 @@ class _NodeList:
         self._seen: dict[tuple[object, str], Any] = {}
         # A node that several files list is one node, as the first of them has it.
         self._origins = {resource.name: resource.origin for resource in reversed(resources)}
-        listed = [
-            resource
+        self._nodes = [
+            self._node(resource)
             for resource in resources
             if resource.origin == self._origins[resource.name] or not resource.name
         ]
-        self._nodes = [self._node(resource) for resource in listed]
 
     def pools(self) -> Iterator[PoolFacts]:
         groups: dict[_Group, list[Node]] = {}
@@ -53,17 +52,14 @@ class _NodeList:
                 name += f"[{difference}]"
             with within_file(self._origins.get(members[0].name)), within(f"pool {show(name)}"):
                 yield self._pool(name, group, members)
-            yield from filter(
-                None, (platform.implied_pool(members[0]) for platform in platforms.PLATFORMS)
-            )
+            implied = (platform.implied_pool(members[0]) for platform in platforms.PLATFORMS)
+            yield from filter(None, implied)
 
     def _pool(self, name: str, group: _Group, members: list[Node]) -> PoolFacts:
         shared = members[0].labels
         for node in members:
             if not shared.items() <= node.labels.items():
-                shared = {
-                    key: value for key, value in shared.items() if node.labels.get(key) == value
-                }
+                shared = {key: shared[key] for key in shared if node.labels.get(key) == shared[key]}
         if group.pool_label:
             selector = {group.pool_label: group.name}
         else:
@@ -139,7 +135,7 @@ def _permanent_taints(node: Node) -> list[Taint]:
 
 
 def _allocatable(written: Mapping[str, object]) -> dict[str, int] | None:
-    """No real node has a status that cannot be read, so such a one only tells us nothing."""
+    """`None` if it is empty or unreadable: no real node has such a status, so it is no error."""
     try:
         return read_allocatable(written) or None
     except ValueError:

@@ -1,4 +1,4 @@
-"""The form in which a module of `platforms` gives what it knows."""
+"""What each module of `platforms` declares: its cloud, its file formats, labels and taints."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,14 +36,11 @@ TerraformReader: TypeAlias = Callable[[Sequence[Instance]], Iterable[TerraformPo
 
 
 class EarnedToleration(NamedTuple):
-    """What a cloud adds to a pod because of the nodes that it selects."""
+    """What a cloud adds to a pod that selects a label: with the toleration's value, if any."""
 
     toleration: NormalizedToleration
-    is_documented: bool
-
-
-Earning: TypeAlias = Callable[[Sequence[str], bool], EarnedToleration | None]
-"""Given the values that a pod would take, and whether it says so in `nodeSelector`."""
+    is_documented: Callable[[Sequence[str], bool], bool] = lambda _values, _in_selector: False
+    """Given the values that a pod would take, and whether it says so in `nodeSelector`."""
 
 
 class Serverless(NamedTuple):
@@ -62,7 +59,7 @@ class Cloud:
     """Labels that no node of another cloud has."""
     runs_namespace_plugins: bool = False
     """Whether PodTolerationRestriction and PodNodeSelector are known to be on."""
-    earned_tolerations: Mapping[str, Earning] = field(default_factory=dict)
+    earned_tolerations: Mapping[str, EarnedToleration] = field(default_factory=dict)
     """By the label that a pod selects."""
 
 

@@ -49,9 +49,8 @@ class Definition:
     def facts(self) -> PoolFacts:
         labels, selector = dict(self.labels), {}
         if self.pool_label:
-            selector[self.pool_label] = labels.setdefault(
-                self.pool_label, self.name_in_label or self.name
-            )
+            full_name = self.name_in_label or self.name
+            selector[self.pool_label] = labels.setdefault(self.pool_label, full_name)
         with within(f"pool {show(self.name)}"):
             taints = tuple(fields.check_taints(self.taints))
             labels = dict(fields.check_labels(labels, "labels"))

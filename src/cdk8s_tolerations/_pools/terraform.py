@@ -10,6 +10,7 @@ from .._documents.resource import Resource, as_list, dig
 from .._documents.terraform import Hidden, Instance, instances_in, is_shown
 from .._values.errors import TolerationsError
 from .._values.taint import Taint
+from .fields import without_repeats
 from .platform import Reader, TerraformPool, TerraformReader
 from .pool import PoolFacts
 from .reading import Definition, get_lenient
@@ -89,9 +90,7 @@ def definition(
     if not isinstance(labels, dict | Hidden | None):
         raise TolerationsError("The pool's labels are not a mapping. Give Terraform's own output.")
     unknown_keys = [key for key, value in own.items() if isinstance(value, Hidden)]
-    known = {
-        key: value for key, value in own.items() if value is not None and key not in unknown_keys
-    }
+    known = {key: value for key, value in own.items() if not isinstance(value, Hidden | None)}
     # A plan also calls labels unknown where none are written, since the provider may add some.
     if labels in (Hidden.UNKNOWN, Hidden.SENSITIVE):
         pool = replace(pool, unknown=("*",))
@@ -112,11 +111,8 @@ def terraform_pool(
 ) -> TerraformPool:
     """`pin` tolerates a taint that the cloud may add, but no finding rests on it."""
     facts = pool.facts()
-    stated = {(taint.key, taint.effect) for taint in facts.taints}
-    extra = (taint for taint in doubtful_taints if (taint.key, taint.effect) not in stated)
-    return TerraformPool(
-        replace(facts, taints=(*facts.taints, *extra)), address, cluster, pool.labels
-    )
+    taints = without_repeats([*facts.taints, *doubtful_taints])
+    return TerraformPool(replace(facts, taints=taints), address, cluster, pool.labels)
 
 
 def last_part(values: Block, name: str) -> str:
@@ -135,17 +131,13 @@ def _read(clouds: Sequence[TerraformReader], documents: Sequence[Resource]) -> I
         for pool in pools:
             namesakes[pool.facts.name, pool.facts.is_implied].append(pool)
         for pool in pools:
-            yield replace(
-                pool.facts,
-                name=_unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied]),
-                selector=pool.facts.selector or _selector(pool, pools),
-            )
+            name = _unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied])
+            selector = pool.facts.selector or _selector(pool, pools)
+            yield replace(pool.facts, name=name, selector=selector)
 
 
 def _unique_name(pool: TerraformPool, namesakes: Sequence[TerraformPool]) -> str:
-    is_built_in = pool.facts.is_implied and all(
-        namesake.facts == pool.facts for namesake in namesakes
-    )
+    is_built_in = pool.facts.is_implied and all(other.facts == pool.facts for other in namesakes)
     if len(namesakes) == 1 or is_built_in:
         return pool.facts.name
     clusters = {namesake.cluster for namesake in namesakes} - {""}
@@ -154,12 +146,9 @@ def _unique_name(pool: TerraformPool, namesakes: Sequence[TerraformPool]) -> str
 
 def _selector(pool: TerraformPool, pools: Sequence[TerraformPool]) -> Mapping[str, str]:
     """Its own labels, unless another pool of its cluster has them all too."""
+    own = pool.own_labels.items()
     for other in pools:
         is_nearby = other.cluster == pool.cluster or not (other.cluster and pool.cluster)
-        if (
-            other is not pool
-            and is_nearby
-            and pool.own_labels.items() <= other.facts.labels.items()
-        ):
+        if other is not pool and is_nearby and own <= other.facts.labels.items():
             return {}
     return pool.own_labels

@@ -73,8 +73,7 @@ def made_to_measure(node: Node) -> Provisioner | None:
 def serverless_marks(node: Node | NodeTemplate) -> Serverless | None:
     for marks in SERVERLESS:
         key, value = marks.label
-        if node.labels.get(key) == value or any(
-            taint.key == marks.taint_key for taint in node.taints
-        ):
+        is_tainted = any(taint.key == marks.taint_key for taint in node.taints)
+        if is_tainted or node.labels.get(key) == value:
             return marks
     return None

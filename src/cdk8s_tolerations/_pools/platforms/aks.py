@@ -44,9 +44,12 @@ _AGENT_POOL = Provisioner(
 )
 
 
+def _stated_sizes(template: NodeTemplate) -> list[str]:
+    return template.stated_values(INSTANCE_TYPE) or template.stated_values(_SKU_NAME)
+
+
 def _auto_provisioned_accelerators(template: NodeTemplate) -> tuple[str, ...] | None:
-    sizes = template.stated_values(INSTANCE_TYPE)
-    if sizes := sizes or template.stated_values(_SKU_NAME):
+    if sizes := _stated_sizes(template):
         return _accelerators(sizes)
     may_be_n = template.may_have(Requirement("karpenter.azure.com/sku-family", "In", ("N",)))
     return None if may_be_n else ()
@@ -63,9 +66,8 @@ def _implied_by(key: str, value: str) -> dict[str, str]:
 
 
 def _follows(template: NodeTemplate) -> dict[str, object]:
-    sizes = template.stated_values(INSTANCE_TYPE) or template.stated_values(_SKU_NAME)
-    architectures = list(map(_architecture, sizes))
-    return {OS: "linux", **({ARCH: architectures} if sizes and all(architectures) else {})}
+    architectures = list(map(_architecture, _stated_sizes(template)))
+    return {OS: "linux", **({ARCH: architectures} if architectures and all(architectures) else {})}
 
 
 KARPENTER = karpenter.Flavour(

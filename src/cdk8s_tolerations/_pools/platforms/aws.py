@@ -47,9 +47,7 @@ def accelerators(names: Iterable[str]) -> tuple[str, ...] | None:
     by_name = [_accelerators(name) for name in names]
     if not by_name or None in by_name:
         return None
-    return tuple(
-        resource for resource in ACCELERATORS if any(resource in (has or ()) for has in by_name)
-    )
+    return tuple(kind for kind in ACCELERATORS if any(kind in (has or ()) for has in by_name))
 
 
 def _accelerators(name: str) -> tuple[str, ...] | None:

@@ -4,7 +4,7 @@ Sources: botocore's model of the EKS API; awsdocs/amazon-eks-user-guide, latest/
 latest/ug/automode; aws/karpenter-provider-aws, pkg/apis/v1/labels.go.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -97,11 +97,8 @@ def auto_mode_pool(name: str) -> PoolFacts:
         Requirement(ARCH, "In", ("amd64", "arm64") if is_system else ("amd64",)),
     )
     taints = ["CriticalAddonsOnly:NoSchedule"] if is_system else []
-    return AUTO_MODE.facts(
-        Definition(
-            name, AUTO_MODE.provisioner, taints=taints, requirements=requirements, is_implied=True
-        )
-    )
+    stated = Definition(name, AUTO_MODE.provisioner, taints=taints, requirements=requirements)
+    return AUTO_MODE.facts(replace(stated, is_implied=True))
 
 
 @dataclass(frozen=True)
@@ -204,24 +201,23 @@ def node_group(group: object) -> Definition:
         )
 
 
-def _unwrapped(resource: Resource, wrapper: str, name_field: str) -> Any:
-    """`--query` takes the wrapper away."""
-    data = resource.data
-    if resource.kind or not (name_field in data or isinstance(data.get(wrapper), dict)):
-        return None
-    return data.get(wrapper, data)
+def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) -> Reader:
+    """The output of `aws eks describe-...`, with its wrapper or, after `--query`, without."""
+
+    def recognises(resource: Resource) -> bool:
+        data = resource.data
+        is_described = f"{wrapper}Name" in data or isinstance(data.get(wrapper), dict)
+        return not resource.kind and is_described and data.get(wrapper, data) is not None
+
+    def read_all(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
+        return (read(resource.data.get(wrapper, resource.data)) for resource in resources)
+
+    return Reader(f"aws eks {command}", recognises, read_all)
 
 
-def _read_node_groups(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for resource in resources:
-        yield node_group(_unwrapped(resource, "nodegroup", "nodegroupName")).facts()
-
-
-def _read_profiles(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for resource in resources:
-        profile = _unwrapped(resource, "fargateProfile", "fargateProfileName")
-        name = name_at(profile, "fargateProfileName")
-        yield fargate_pool(name, get_lenient(profile, "selectors", list))
+def _read_profile(profile: object) -> PoolFacts:
+    name = name_at(profile, "fargateProfileName")
+    return fargate_pool(name, get_lenient(profile, "selectors", list))
 
 
 PLATFORM = Platform(
@@ -231,18 +227,8 @@ PLATFORM = Platform(
         labels=("*.amazonaws.com/*", "*.aws.com/*", "*.k8s.aws/*", "alpha.eksctl.io/*"),
     ),
     readers=[
-        Reader(
-            "aws eks describe-nodegroup",
-            lambda resource: _unwrapped(resource, "nodegroup", "nodegroupName") is not None,
-            _read_node_groups,
-        ),
-        Reader(
-            "aws eks describe-fargate-profile",
-            lambda resource: (
-                _unwrapped(resource, "fargateProfile", "fargateProfileName") is not None
-            ),
-            _read_profiles,
-        ),
+        _describing("describe-nodegroup", "nodegroup", lambda group: node_group(group).facts()),
+        _describing("describe-fargate-profile", "fargateProfile", _read_profile),
     ],
     pool_labels=(POOL_LABEL,),
     state_taints=("aws-node-termination-handler/*", "NodeWithImpairedVolumes"),

@@ -117,13 +117,10 @@ def _taints(group: dict[str, Any]) -> list[Any]:
     return taints
 
 
+def _is_cluster(resource: Resource) -> bool:
+    return resource.group_kind == "eksctl.io/ClusterConfig"
+
+
 PLATFORM = Platform(
-    readers=[
-        Reader(
-            "an eksctl ClusterConfig",
-            lambda resource: resource.group_kind == "eksctl.io/ClusterConfig",
-            _read,
-        )
-    ],
-    pool_labels=(_POOL_LABEL,),
+    readers=[Reader("an eksctl ClusterConfig", _is_cluster, _read)], pool_labels=(_POOL_LABEL,)
 )

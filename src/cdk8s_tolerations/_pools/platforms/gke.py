@@ -11,6 +11,7 @@ from typing import Any
 from ..._documents.resource import Resource, dig
 from ..._values.errors import show, within
 from ..._values.normalized import NormalizedToleration
+from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import NVIDIA, TPU, Node, Provisioner
 from ..platform import Cloud, EarnedToleration, Platform, Reader
@@ -20,6 +21,10 @@ from ..reading import Definition, count_at, get_checked, get_lenient, name_at, t
 POOL_LABEL = "cloud.google.com/gke-nodepool"
 
 PREFIX = "cloud.google.com/gke-"
+SANDBOX = "sandbox.gke.io/runtime"
+ARM_TAINT = Taint(key=ARCH, value="arm64", effect="NoSchedule")
+WINDOWS_TAINT = Taint(key="node.kubernetes.io/os", value="windows", effect="NoSchedule")
+
 _COMPUTE_CLASS = "cloud.google.com/compute-class"
 _TPUS = {
     "ct3": "tpu-v3-device",
@@ -34,17 +39,12 @@ _TPUS = {
     "tpu7x": "tpu7x",
 }
 _WITH_GPUS = ("a2", "a3", "a4", "a4x", "g2", "g4")
-_ARCHITECTURES = {
-    **dict.fromkeys(("a4x", "c4a", "e4a", "n4a", "t2a"), "arm64"),
-    **dict.fromkeys(
-        (
-            *("a2", "a3", "a4", "c2", "c2d", "c3", "c3d", "c4", "c4d", "c4n", "e2", "e4", "ek"),
-            *("g2", "g4", "h3", "h4d", "m1", "m2", "m3", "m4", "n1", "n2", "n2d", "n4", "n4d"),
-            *("t2d", "z3", "z4d", *_TPUS),
-        ),
-        "amd64",
-    ),
-}
+_ARM = ("a4x", "c4a", "e4a", "n4a", "t2a")
+_X86 = (
+    *("a2", "a3", "a4", "c2", "c2d", "c3", "c3d", "c4", "c4d", "c4n", "e2", "e4", "ek", "g2", "g4"),
+    *("h3", "h4d", "m1", "m2", "m3", "m4", "n1", "n2", "n2d", "n4", "n4d", "t2d", "z3", "z4d"),
+)
+_ARCHITECTURES = dict.fromkeys(_ARM, "arm64") | dict.fromkeys((*_X86, *_TPUS), "amd64")
 
 _NODE_POOL = Provisioner("a GKE node pool", lacks=("karpenter.sh/*",))
 _ON_DEMAND = Provisioner("GKE, on demand", unknown=("*",), is_a_guess=True)
@@ -90,10 +90,8 @@ def on_demand_pool(name: str) -> PoolFacts:
 def _capacity_labels(config: dict[str, Any]) -> dict[str, object]:
     flags = {"spot": "spot", "preemptible": "preemptible", "flex-start": "flexStart"}
     chosen = [kind for kind, flag in flags.items() if config.get(flag)]
-    labels: dict[str, object] = {
-        PREFIX + kind: "true" if kind in chosen else None for kind in flags
-    }
-    return labels | {f"{PREFIX}provisioning": chosen or "standard"}
+    labels = {PREFIX + kind: "true" if kind in chosen else None for kind in flags}
+    return {**labels, f"{PREFIX}provisioning": chosen or "standard"}
 
 
 def _accelerator_labels(pool: dict[str, Any], family: str, gpus: list[Any]) -> dict[str, object]:
@@ -116,7 +114,7 @@ def _feature_labels(config: dict[str, Any]) -> dict[str, object]:
     sandbox = get_lenient(settings, "type", str) or get_lenient(settings, "sandboxType", str)
     has_metadata_server = get_lenient(config, "workloadMetadataConfig.mode", str) == "GKE_METADATA"
     return {
-        "sandbox.gke.io/runtime": None if sandbox in ("", "UNSPECIFIED") else sandbox.lower(),
+        SANDBOX: None if sandbox in ("", "UNSPECIFIED") else sandbox.lower(),
         "iam.gke.io/gke-metadata-server-enabled": "true" if has_metadata_server else "",
     }
 
@@ -180,37 +178,25 @@ def _read_clusters(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
             yield on_demand_pool("auto-provisioned")
 
 
-def _for_arm(values: Sequence[str], _in_node_selector: bool) -> EarnedToleration | None:
-    toleration = NormalizedToleration(ARCH, "Equal", "arm64", "NoSchedule")
-    return (
-        EarnedToleration(toleration, is_documented=len(values) == 1) if "arm64" in values else None
-    )
+def _tolerating(taint: Taint) -> NormalizedToleration:
+    return NormalizedToleration(taint.key, "Equal", taint["value"], taint["effect"])
 
 
-def _for_windows(values: Sequence[str], in_node_selector: bool) -> EarnedToleration | None:
-    toleration = NormalizedToleration("node.kubernetes.io/os", "Equal", "windows", "NoSchedule")
-    return (
-        EarnedToleration(toleration, is_documented=in_node_selector)
-        if "windows" in values
-        else None
-    )
+_EARNED = {
+    ARCH: EarnedToleration(_tolerating(ARM_TAINT), lambda values, _in_selector: len(values) == 1),
+    OS: EarnedToleration(_tolerating(WINDOWS_TAINT), lambda _values, in_selector: in_selector),
+    _COMPUTE_CLASS: EarnedToleration(
+        NormalizedToleration(_COMPUTE_CLASS, "Exists", "", "NoSchedule")
+    ),
+}
 
 
-def _for_compute_class(_values: Sequence[str], _in_node_selector: bool) -> EarnedToleration:
-    toleration = NormalizedToleration(_COMPUTE_CLASS, "Exists", "", "NoSchedule")
-    return EarnedToleration(toleration, is_documented=False)
-
-
-def _made_to_measure(node: Node) -> Provisioner | None:
+def _on_demand_name(node: Node) -> str | None:
     """Autopilot's nodes and auto-provisioned pools are told by their names alone."""
-    pool = node.labels.get(POOL_LABEL)
-    is_on_demand = pool and (node.name.startswith("gk3-") or pool.startswith("nap-"))
-    return _ON_DEMAND if is_on_demand else None
-
-
-def _implied_pool(node: Node) -> PoolFacts | None:
-    name = "autopilot" if node.name.startswith("gk3-") else "auto-provisioned"
-    return on_demand_pool(name) if _made_to_measure(node) else None
+    pool = node.labels.get(POOL_LABEL, "")
+    if pool and node.name.startswith("gk3-"):
+        return "autopilot"
+    return "auto-provisioned" if pool.startswith("nap-") else None
 
 
 PLATFORM = Platform(
@@ -218,15 +204,11 @@ PLATFORM = Platform(
         "gke",
         marks=(f"{PREFIX}*",),
         labels=("cloud.google.com/*", "*.gke.io/*"),
-        earned_tolerations={ARCH: _for_arm, OS: _for_windows, _COMPUTE_CLASS: _for_compute_class},
+        earned_tolerations=_EARNED,
     ),
     readers=[
         Reader("gcloud container clusters describe", _is_cluster, _read_clusters),
-        Reader(
-            "gcloud container node-pools list --format=json",
-            _is_pool,
-            _read_pools,
-        ),
+        Reader("gcloud container node-pools list --format=json", _is_pool, _read_pools),
     ],
     pool_labels=(POOL_LABEL,),
     state_taints=(
@@ -235,6 +217,6 @@ PLATFORM = Platform(
         "cloud.google.com/impending-node-termination",
         "node.gke.io/balloon-pod-resize",
     ),
-    made_to_measure=_made_to_measure,
-    implied_pool=_implied_pool,
+    made_to_measure=lambda node: _ON_DEMAND if _on_demand_name(node) else None,
+    implied_pool=lambda node: on_demand_pool(name) if (name := _on_demand_name(node)) else None,
 )

@@ -15,7 +15,7 @@ from ..._documents.terraform import Hidden, Instance
 from ..._values.errors import within
 from ..._values.taint import Taint
 from .. import terraform
-from ..fields import check_taints
+from ..fields import check_taints, without_repeats
 from ..labels import ARCH, OS
 from ..nodes import NVIDIA, TPU
 from ..platform import Platform, TerraformPool
@@ -25,19 +25,18 @@ from . import gke
 
 _POOL_TYPE = "google_container_node_pool"
 _DEFAULT_POOL = "default-pool"
-_SANDBOX = "sandbox.gke.io/runtime"
 _GPU_TAINT = Taint(key=NVIDIA, value="present", effect="NoSchedule")
 _TPU_TAINT = Taint(key=TPU, value="present", effect="NoSchedule")
 _TAINT_BY_LABEL = {
-    (ARCH, "arm64"): Taint(key=ARCH, value="arm64", effect="NoSchedule"),
-    (OS, "windows"): Taint(key="node.kubernetes.io/os", value="windows", effect="NoSchedule"),
-    (_SANDBOX, "gvisor"): Taint(key=_SANDBOX, value="gvisor", effect="NoSchedule"),
+    (ARCH, "arm64"): gke.ARM_TAINT,
+    (OS, "windows"): gke.WINDOWS_TAINT,
+    (gke.SANDBOX, "gvisor"): Taint(key=gke.SANDBOX, value="gvisor", effect="NoSchedule"),
 }
 _LABELS_BY_FIELD = {
     "spot": (f"{gke.PREFIX}spot", f"{gke.PREFIX}provisioning"),
     "preemptible": (f"{gke.PREFIX}preemptible", f"{gke.PREFIX}provisioning"),
     "flex_start": (f"{gke.PREFIX}flex-start", f"{gke.PREFIX}provisioning"),
-    "sandbox_config": (_SANDBOX,),
+    "sandbox_config": (gke.SANDBOX,),
 }
 _HARDWARE = ("machine_type", "image_type", "guest_accelerator", "sandbox_config", "taint_config")
 
@@ -55,7 +54,7 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     for instance, cluster in planned(instances, "google_container_cluster"):
         cluster_names.append(get_lenient(cluster, "name", str))
         with within(instance.address):
-            pools += _pools_inside(instance, cluster, instances)
+            pools += _pools_in(instance, cluster, instances)
         if on_demand := _on_demand(cluster):
             yield TerraformPool(gke.on_demand_pool(on_demand), instance.address, cluster_names[-1])
     for instance, values in planned(instances, _POOL_TYPE):
@@ -64,9 +63,7 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
             (name,) = cluster_names
         pools.append(_Pool(instance.address, name, values, instance.before))
     read = [(pool, _definition(pool)) for pool in pools]
-    with_plain_pool = {
-        pool.cluster for pool, definition in read if not _may_have_gpus(pool, definition)
-    }
+    with_plain_pool = {pool.cluster for pool, defined in read if not _may_have_gpus(pool, defined)}
     if len(cluster_names) > 1:  # pools of unknown clusters need not be of the same one
         with_plain_pool.discard("")
     for pool, definition in read:
@@ -81,15 +78,11 @@ def _on_demand(cluster: Block) -> str | None:
     return "auto-provisioned" if enabled and enabled is not Hidden.COMPUTED else None
 
 
-def _pools_inside(
-    instance: Instance, cluster: Block, others: Sequence[Instance]
-) -> Iterator[_Pool]:
+def _pools_in(instance: Instance, cluster: Block, others: Sequence[Instance]) -> Iterator[_Pool]:
     """A cluster that exists lists all its pools, even those that are resources of their own."""
     listed = terraform.known_blocks(cluster, "node_pool", is_computed=True)
-    may_have_default = (
-        cluster.get("enable_autopilot") is not True and cluster.get("node_config") != []
-    )
-    if may_have_default and not listed:
+    is_autopilot = cluster.get("enable_autopilot") is True
+    if not listed and not is_autopilot and cluster.get("node_config") != []:
         listed = [{"name": _DEFAULT_POOL, "node_config": cluster.get("node_config")}]
     of_this_cluster = ("", get_lenient(instance.before, "name", str))
     left_out = {
@@ -99,10 +92,8 @@ def _pools_inside(
     }
     if cluster.get("remove_default_node_pool") is True:
         left_out.add(_DEFAULT_POOL)
-    before = {
-        get_lenient(old_pool, "name", str): old_pool
-        for old_pool in get_lenient(instance.before, "node_pool", list)
-    }
+    old_pools = get_lenient(instance.before, "node_pool", list)
+    before = {get_lenient(pool, "name", str): pool for pool in old_pools}
     for index, values in enumerate(listed):
         name, address = get_lenient(values, "name", str), f"{instance.address}.node_pool[{index}]"
         if not name or name not in left_out:
@@ -113,11 +104,10 @@ def _definition(pool: _Pool) -> Definition:
     values = pool.values
     with within(pool.address):
         config = _node_config(values)
+        topology = block(values, "placement_policy").get("tpu_topology")
         described = {
             "locations": get_lenient(values, "node_locations", list),
-            "placementPolicy": {
-                "tpuTopology": block(values, "placement_policy").get("tpu_topology")
-            },
+            "placementPolicy": {"tpuTopology": topology},
             "autoscaling": _size(values),
             "config": _described(config),
         }
@@ -186,7 +176,7 @@ def _may_have_gpus(pool: _Pool, definition: Definition) -> bool:
 
 
 def _size(values: Block) -> dict[str, object]:
-    """As the API's autoscaling, for which a fixed size is as good as a limit."""
+    """As the API's `autoscaling`. A fixed `node_count` counts as the maximum."""
     limits = block(values, "autoscaling")
     is_fixed = not values.get("autoscaling")
     return {
@@ -205,11 +195,8 @@ def _tainted(pool: _Pool, definition: Definition, *, has_plain_pool: bool) -> Te
             added.append(_GPU_TAINT)
         elif _may_have_gpus(pool, definition):
             doubtful.append(_GPU_TAINT)
-    stated = {(taint.key, taint.effect) for taint in own}
-    taints = own + [taint for taint in added if (taint.key, taint.effect) not in stated]
-    return terraform.terraform_pool(
-        replace(definition, taints=taints), pool.address, pool.cluster, doubtful
-    )
+    definition = replace(definition, taints=without_repeats([*own, *added]))
+    return terraform.terraform_pool(definition, pool.address, pool.cluster, doubtful)
 
 
 def _derived_taints(pool: _Pool, definition: Definition) -> list[Taint]:

@@ -14,7 +14,7 @@ from ..._values.requirement import Requirement
 from ..._values.taint import Taint
 from ..fields import PlatformName, check_taints, read_requirement
 from ..labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
-from ..nodes import ACCELERATORS, AMD, NEURON, NVIDIA, Node, NodeTemplate, Provisioner
+from ..nodes import ACCELERATORS, AMD, NEURON, NVIDIA, NodeTemplate, Provisioner
 from ..platform import Platform, Reader
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at
@@ -51,13 +51,11 @@ class Flavour:
     accelerators: Callable[[NodeTemplate], tuple[str, ...] | None] = lambda _template: None
 
     def facts(self, stated: Definition) -> PoolFacts:
-        stated = replace(
-            stated, provisioner=self.provisioner, pool_label=POOL_LABEL, platform=self.platform
-        )
+        stated = replace(stated, pool_label=POOL_LABEL, platform=self.platform)
         template = stated.facts().template
         assert template is not None
-        implied = self.implied(template)
-        return replace(stated, implied=implied, accelerators=self.accelerators(template)).facts()
+        implied, accelerators = self.implied(template), self.accelerators(template)
+        return replace(stated, implied=implied, accelerators=accelerators).facts()
 
 
 def provisioner(name: str, chooses: Globs, **knowledge: Any) -> Provisioner:
@@ -72,9 +70,7 @@ def implied_on_aws(key: str, value: str) -> dict[str, str]:
         return {}
     parts = aws.parts(value) if ("." in value) == (key == INSTANCE_TYPE) else {}
     labels = {ARCH: parts.pop("arch")} if "arch" in parts else {}
-    return labels | {
-        prefix + name: part for prefix in _AWS_PREFIXES for name, part in parts.items()
-    }
+    return labels | {prefix + name: parts[name] for prefix in _AWS_PREFIXES for name in parts}
 
 
 def follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
@@ -95,16 +91,12 @@ def follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
 def accelerators_on_aws(prefix: str, template: NodeTemplate) -> tuple[str, ...] | None:
     names = template.stated_values(INSTANCE_TYPE) or template.stated_values(f"{prefix}family")
     names = names or template.stated_values(f"{prefix}category")
-    if not names and template.facts_on(f"{prefix}category"):
-        facts = template.facts_on(f"{prefix}category")
-        names = [
-            category for category in aws.CATEGORIES if all(fact.allows(category) for fact in facts)
-        ]
+    if not names and (facts := template.facts_on(f"{prefix}category")):
+        names = [name for name in aws.CATEGORIES if all(fact.allows(name) for fact in facts)]
+    found = aws.accelerators(names)
     if not template.may_have(Requirement(f"{prefix}gpu-count", "Gt", ("0",))):
-        return tuple(
-            resource for resource in aws.accelerators(names) or NEURON if resource in NEURON
-        )
-    return aws.accelerators(names)
+        return tuple(resource for resource in found or NEURON if resource in NEURON)
+    return found
 
 
 _ANYWHERE = Flavour(
@@ -125,9 +117,7 @@ def _read(flavours: Sequence[Flavour], resources: Sequence[Resource]) -> Iterato
             spec = get_checked(resource.data, "spec.template.spec", dict)
             check_taints(get_checked(spec, "startupTaints", list))  # they block no ordinary pod
             node_class = get_lenient(spec, "nodeClassRef.kind", str)
-            flavour = next(
-                (known for known in flavours if known.node_class == node_class), _ANYWHERE
-            )
+            flavour = next((one for one in flavours if one.node_class == node_class), _ANYWHERE)
             stated = Definition(
                 name,
                 flavour.provisioner,
@@ -137,10 +127,6 @@ def _read(flavours: Sequence[Flavour], resources: Sequence[Resource]) -> Iterato
                 max_nodes=count_at(resource.data, "spec.replicas", "spec.limits.nodes"),
             )
             yield flavour.facts(stated)
-
-
-def _made_to_measure(node: Node) -> Provisioner | None:
-    return _ANYWHERE.provisioner if POOL_LABEL in node.labels else None
 
 
 def is_node_pool(resource: Resource) -> bool:
@@ -153,6 +139,6 @@ def platform(flavours: Sequence[Flavour]) -> Platform:
         pool_labels=(POOL_LABEL, "karpenter.sh/provisioner-name"),
         start_up_taints=("karpenter.sh/unregistered",),
         state_taints=(DISRUPTED.key, "karpenter.sh/disruption"),
-        made_to_measure=_made_to_measure,
+        made_to_measure=lambda node: _ANYWHERE.provisioner if POOL_LABEL in node.labels else None,
         meant={"karpenter.sh/provisioner-name": POOL_LABEL},
     )

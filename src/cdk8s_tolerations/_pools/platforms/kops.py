@@ -10,7 +10,7 @@ from typing import Any
 from ..._documents.resource import Resource, dig
 from ..._values.errors import show, within
 from ..._values.taint import Taint
-from ..fields import check_taints
+from ..fields import check_taints, without_repeats
 from ..labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from ..nodes import NVIDIA, Provisioner
 from ..platform import Platform, Reader
@@ -19,9 +19,7 @@ from ..reading import Definition, count_at, get_checked, get_lenient, name_at, t
 from . import aws
 
 _POOL_LABEL = "kops.k8s.io/instancegroup"
-_KINDS = [
-    f"{group}/{kind}" for group in ("kops.k8s.io", "kops") for kind in ("InstanceGroup", "Cluster")
-]
+_KINDS = ("kops.k8s.io/InstanceGroup", "kops.k8s.io/Cluster", "kops/InstanceGroup", "kops/Cluster")
 # kOps labels each node with its role, and taints the nodes of these roles by itself.
 _RESERVED = {"ControlPlane": "control-plane", "Master": "control-plane", "APIServer": "api-server"}
 # A bastion never joins the cluster. The others are experimental, and run only their own component.
@@ -34,11 +32,7 @@ _INSTANCE_GROUP = Provisioner("a kOps instance group")
 
 
 def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    clusters = {
-        resource.name: resource.data.get("spec")
-        for resource in resources
-        if resource.kind == "Cluster"
-    }
+    clusters = {one.name: one.data.get("spec") for one in resources if one.kind == "Cluster"}
     only_cluster = next(iter(clusters)) if len(clusters) == 1 else None
     for resource in resources:
         if resource.kind == "InstanceGroup":
@@ -71,9 +65,7 @@ def _group(name: str, group: dict[str, Any], cluster: object) -> Definition:
     machines = _machine_types(group)
     on_aws = [name if "." in name else "" for name in machines]  # no other cloud's have a dot
     accelerators = aws.accelerators(on_aws)
-    sets_up_gpus = any(
-        dig(owner, "containerd", "nvidiaGPU", "enabled") for owner in (group, cluster)
-    )
+    sets_up_gpus = any(dig(one, "containerd", "nvidiaGPU", "enabled") for one in (group, cluster))
     if sets_up_gpus and accelerators and NVIDIA in accelerators:
         labels["kops.k8s.io/gpu"] = "1"
         if not any(taint.key.startswith(NVIDIA) for taint in taints):
@@ -84,7 +76,7 @@ def _group(name: str, group: dict[str, Any], cluster: object) -> Definition:
         name,
         _INSTANCE_GROUP,
         _POOL_LABEL,
-        taints=_one_for_each_key_and_effect(taints),
+        taints=without_repeats(taints),  # the group's own come first, and win
         labels=labels,
         implied={
             ARCH: aws.architectures(on_aws),
@@ -97,19 +89,9 @@ def _group(name: str, group: dict[str, Any], cluster: object) -> Definition:
     )
 
 
-def _one_for_each_key_and_effect(taints: list[Taint]) -> list[Taint]:
-    """The group's own comes first, and wins."""
-    kept: dict[tuple[str, str], Taint] = {}
-    for taint in taints:
-        kept.setdefault((taint.key, taint.effect), taint)
-    return list(kept.values())
-
-
 def _machine_types(group: dict[str, Any]) -> list[str]:
-    if (
-        dig(group, "mixedInstancesPolicy", "instanceRequirements")
-        or group.get("manager") == "Karpenter"
-    ):
+    has_requirements = dig(group, "mixedInstancesPolicy", "instanceRequirements")
+    if has_requirements or group.get("manager") == "Karpenter":
         return []
     listed = texts(get_lenient(group, "mixedInstancesPolicy.instances", list))
     return listed or [name.strip() for name in get_lenient(group, "machineType", str).split(",")]
@@ -123,14 +105,11 @@ def _zones(group: dict[str, Any], cluster: object) -> list[object]:
     return get_lenient(group, "zones", list) or [zone_of.get(name) for name in names]
 
 
+def _is_group_or_cluster(resource: Resource) -> bool:
+    return resource.group_kind in _KINDS
+
+
 PLATFORM = Platform(
-    readers=[
-        Reader(
-            "a kOps InstanceGroup",
-            lambda resource: resource.group_kind in _KINDS,
-            _read,
-            spans_files=True,
-        )
-    ],
+    readers=[Reader("a kOps InstanceGroup", _is_group_or_cluster, _read, spans_files=True)],
     pool_labels=(_POOL_LABEL,),
 )

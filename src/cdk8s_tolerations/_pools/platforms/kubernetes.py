@@ -47,11 +47,5 @@ PLATFORM = Platform(
         "UpdateInProgress",
     ),
     serverless=[Serverless(("type", "virtual-kubelet"), "virtual-kubelet.io/provider")],
-    meant={
-        "x86_64": "amd64",
-        "x86-64": "amd64",
-        "x86": "amd64",
-        "x64": "amd64",
-        "aarch64": "arm64",
-    },
+    meant=dict.fromkeys(("x86_64", "x86-64", "x86", "x64"), "amd64") | {"aarch64": "arm64"},
 )
