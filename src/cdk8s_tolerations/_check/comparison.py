@@ -17,7 +17,7 @@ from .workload import Workload
 
 
 class _Identity(NamedTuple):
-    """A file, a line or a construct is no part of it."""
+    """What makes a workload the same one in both states: not its file, line or construct."""
 
     kind: str
     namespace: str
@@ -35,7 +35,7 @@ class Evicted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
+class WorkloadChange:
     resource: Resource
     site: str | None
     status: Literal["added", "removed", "changed"]
@@ -48,12 +48,16 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    changes: list[Change]
+    changes: list[WorkloadChange]
     """The gravest first."""
     new_findings: list[Finding]
     fixed_findings: list[Finding]
     not_judged: list[NotJudged]
     workloads: int
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.changes or self.new_findings or self.fixed_findings)
 
     def fails(self, *, strict: bool) -> bool:
         if not strict:
@@ -70,9 +74,7 @@ def compare(old: Report, new: Report) -> Comparison:
         for identity in sorted(before.keys() | after.keys())
     )
     return Comparison(
-        sorted(
-            filter(None, changes), key=lambda change: (not change.evicted, not change.is_stranded)
-        ),
+        sorted(filter(None, changes), key=lambda one: (not one.evicted, not one.is_stranded)),
         list(_new_findings(old, new)),
         list(_fixed_findings(old, new)),
         new.not_judged,
@@ -93,16 +95,16 @@ def _by_identity(report: Report) -> dict[_Identity, list[Workload]]:
     return groups
 
 
-def _change(before: list[Workload], after: list[Workload], new_taints: NewTaints) -> Change | None:
+def _change(before: list[Workload], after: list[Workload], new: NewTaints) -> WorkloadChange | None:
     had = dict.fromkeys(pool for workload in before for pool in workload.pools)
     has = dict.fromkeys(pool for workload in after for pool in workload.pools)
-    evicted = _evictions(before, after, new_taints)
-    successors = {pool: new_taints.renamed.get(pool, pool) for pool in had}
+    evicted = _evictions(before, after, new)
+    successors = {pool: new.renamed.get(pool, pool) for pool in had}
     kept = set(successors.values())
     if before and after and not evicted and kept == has.keys():
         return None
     workload = (after or before)[0]
-    return Change(
+    return WorkloadChange(
         workload.resource,
         workload.site,
         "changed" if before and after else "added" if after else "removed",
@@ -126,9 +128,8 @@ def _evictions(before: list[Workload], after: list[Workload], new: NewTaints) ->
     for pool, cases in found.items():
         seconds, taints = min(cases, key=lambda case: case[0])
         template = facts_of(pool).template
-        is_replaced = (
-            template and template.provisioner and template.provisioner.replaces_edited_nodes
-        )
+        maker = template and template.provisioner
+        is_replaced = maker and maker.replaces_edited_nodes
         is_avoidable = bool(after) and all(_survives(workload, pool, taints) for workload in after)
         evicted.append(Evicted(pool.name, taints, None if is_replaced else seconds, is_avoidable))
     return evicted

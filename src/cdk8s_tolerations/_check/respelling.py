@@ -53,15 +53,8 @@ def _vocabulary(node: Node | NodeTemplate) -> dict[str, list[str]]:
     known: dict[str, list[str]] = defaultdict(list)
     if isinstance(node, NodeTemplate):
         maker = node.provisioner
-        for key in (
-            ARCH,
-            HOSTNAME,
-            INSTANCE_TYPE,
-            OS,
-            REGION,
-            ZONE,
-            *(maker.chooses if maker else ()),
-        ):
+        chosen = maker.chooses if maker else ()
+        for key in (ARCH, HOSTNAME, INSTANCE_TYPE, OS, REGION, ZONE, *chosen):
             if "*" not in key:
                 known[key] += REAL_VALUES.get(key, ())[:2]
         for fact in (*(maker.choices if maker else ()), *node.requirements):

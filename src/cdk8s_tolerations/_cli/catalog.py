@@ -41,9 +41,8 @@ def find(name: str, module: str | None) -> Preset:
 def _presets_in(module: str | None) -> dict[str, Preset]:
     """By the names that code would use."""
     names = vars(presets if module is None else _imported(module))
-    found = {
-        name: value for name, value in names.items() if isinstance(value, Preset) and name[0] != "_"
-    }
+    public = {name: value for name, value in names.items() if name[0] != "_"}
+    found = {name: value for name, value in public.items() if isinstance(value, Preset)}
     if module is None:
         return found | {example.name: example for example in _EXAMPLES}
     if not found:
@@ -67,11 +66,8 @@ def as_yaml(preset: Preset) -> str:
     lines = [f"# {printable(note)}" for note in notes if note]
     lines.append("tolerations:" if preset else "tolerations: []")
     for toleration in preset:
-        fields = [
-            f"{name}: {_scalar(name, toleration[name])}"
-            for name in WIRE_FIELDS
-            if name in toleration
-        ]
+        given = (name for name in WIRE_FIELDS if name in toleration)
+        fields = [f"{name}: {_scalar(name, toleration[name])}" for name in given]
         lines.append("  - " + "\n    ".join(fields))
     return "\n".join(lines)
 

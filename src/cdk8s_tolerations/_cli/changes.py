@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from .._check.comparison import Change, Comparison, Evicted
+from .._check.comparison import Comparison, Evicted
 from .._check.findings import heading, title
 from .._values.errors import counted, listed, printable
 from .formats import annotations, as_json, finding_as_text
@@ -35,9 +35,7 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
     for change in comparison.changes:
         resource = change.resource
         name = quote(title(resource.kind, resource.namespace, resource.name, change.site))
-        evicted.sentences.extend(
-            f"{name} {_eviction(eviction, quote)}" for eviction in change.evicted
-        )
+        evicted.sentences.extend(f"{name} {_eviction(one, quote)}" for one in change.evicted)
         gains, loses = (listed(list(map(quote, pools))) for pools in (change.gains, change.loses))
         if change.is_stranded:
             stranded.sentences.append(f"{name} loses {loses}, and fits no pool.")
@@ -46,9 +44,7 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         elif change.status == "removed":
             came_and_went.sentences.append(f"{name} is gone.")
         elif gains or loses:
-            moves = [
-                f"{verb} {pools}" for verb, pools in (("loses", loses), ("gains", gains)) if pools
-            ]
+            moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
             moved.sentences.append(f"{name} {' and '.join(moves)}.")
     return [section for section in sections if section.sentences]
 
@@ -65,14 +61,13 @@ def _eviction(evicted: Evicted, quote: _Quote) -> str:
 
 
 def _summary(comparison: Comparison) -> str:
-    changes, severities = (
-        comparison.changes,
-        Counter(finding.severity for finding in comparison.new_findings),
-    )
+    changes = comparison.changes
+    severities = Counter(finding.severity for finding in comparison.new_findings)
+    still_placed = (one for one in changes if one.status == "changed" and not one.is_stranded)
     counts: dict[str, int] = {
         "evicted": sum(bool(change.evicted) for change in changes),
         "stranded": sum(change.is_stranded for change in changes),
-        "moved": sum(map(_has_moved, changes)),
+        "moved": sum(bool(change.gains or change.loses) for change in still_placed),
         "added": sum(change.status == "added" for change in changes),
         "removed": sum(change.status == "removed" for change in changes),
     }
@@ -83,16 +78,6 @@ def _summary(comparison: Comparison) -> str:
     skipped = len(comparison.not_judged)
     last = f" {counted(skipped, 'object')} not judged." if skipped else ""
     return f"{counted(comparison.workloads, 'workload')}: {', '.join(told) or 'no change'}.{last}"
-
-
-def _has_moved(change: Change) -> bool:
-    return (
-        change.status == "changed" and not change.is_stranded and bool(change.gains + change.loses)
-    )
-
-
-def _is_empty(comparison: Comparison) -> bool:
-    return not (comparison.changes or comparison.new_findings or comparison.fixed_findings)
 
 
 def _text(comparison: Comparison) -> Iterator[Line]:
@@ -106,11 +91,10 @@ def _text(comparison: Comparison) -> Iterator[Line]:
         yield from finding_as_text(finding)
     if comparison.fixed_findings:
         yield [("Fixed findings", "bold")]
-        yield from (
-            [f"  {finding.rule}  {heading(finding)}"] for finding in comparison.fixed_findings
-        )
+        for finding in comparison.fixed_findings:
+            yield [f"  {finding.rule}  {heading(finding)}"]
         yield []
-    if not _is_empty(comparison):
+    if not comparison.is_empty:
         yield from ([str(skipped), "\n"] for skipped in comparison.not_judged)
     yield [_summary(comparison)]
 
@@ -144,7 +128,7 @@ def _json(comparison: Comparison) -> list[Line]:
 
 def _markdown(comparison: Comparison) -> list[Line]:
     text = f"**cdk8s-tolerations:** {_summary(comparison)}"
-    if _is_empty(comparison):
+    if comparison.is_empty:
         return [[text]]
     parts, left_out = [text, "\n"], Counter[str]()
     room = _COMMENT_LIMIT - _ROOM_FOR_THE_LAST_LINE - len(text)
@@ -169,23 +153,19 @@ def _markdown_items(comparison: Comparison) -> dict[str, list[str]]:
         for section in _sections(comparison, code)
     }
     errors_first = sorted(comparison.new_findings, key=lambda finding: finding.severity)
+    fixed, skipped = comparison.fixed_findings, comparison.not_judged
     return items | {
         "New findings": [fenced(str(finding)) for finding in errors_first],
-        "Fixed findings": [
-            f"- {finding.rule}: {code(heading(finding))}" for finding in comparison.fixed_findings
-        ],
-        "Not judged": [
-            f"- {code(skipped.title)}: {code(skipped.reason)}" for skipped in comparison.not_judged
-        ],
+        "Fixed findings": [f"- {finding.rule}: {code(heading(finding))}" for finding in fixed],
+        "Not judged": [f"- {code(one.title)}: {code(one.reason)}" for one in skipped],
     }
 
 
 def _github(comparison: Comparison) -> Iterator[Line]:
     for section in _sections(comparison, printable):
-        yield from (
-            [annotation(section.level, section.heading, sentence)] for sentence in section.sentences
-        )
-    if not _is_empty(comparison):
+        for sentence in section.sentences:
+            yield [annotation(section.level, section.heading, sentence)]
+    if not comparison.is_empty:
         yield from annotations(comparison.new_findings, comparison.not_judged)
     yield [_summary(comparison)]
 

@@ -22,10 +22,8 @@ def finding_as_text(finding: Finding) -> Iterator[Line]:
 def annotations(findings: Iterable[Finding], not_judged: Iterable[NotJudged]) -> Iterator[Line]:
     for finding in findings:
         what = title(finding.kind, finding.namespace, finding.name, finding.site)
-        message, file = (
-            f"{what}\n{finding.message}",
-            None if finding.file == "<stdin>" else finding.file,
-        )
+        message = f"{what}\n{finding.message}"
+        file = None if finding.file == "<stdin>" else finding.file
         yield [annotation(finding.severity, finding.rule, message, file, finding.line)]
     for skipped in not_judged:
         yield [annotation("notice", "not judged", f"{skipped.title}\n{skipped.reason}")]

@@ -119,9 +119,8 @@ def _symbols(rows: list[_Row], pools: Sequence[NodePool], width: int) -> Iterato
             yield [" " * _LABEL_WIDTH, ("".join(f"{n:{digits}}"[place] for n in numbers), "bold")]
         for row in rows:
             cells = row.cells[start : start + step]
-            yield from _labelled(
-                row.label, _LABEL_WIDTH, [(cell.symbol, cell.style) for cell in cells], width
-            )
+            symbols = [(cell.symbol, cell.style) for cell in cells]
+            yield from _labelled(row.label, _LABEL_WIDTH, symbols, width)
             for text, indexes in _grouped([cell.reasons for cell in cells]).items():
                 where = _ranges([numbers[index] for index in indexes])
                 yield from wrapped(f"{where}: {text}", width, "  ", "    ")

@@ -13,7 +13,6 @@ from .._check.reservations import Reservation, read_reservations
 from .._check.workload import Located
 from .._documents.files import STANDARD_INPUT, read_file
 from .._documents.folders import Listing, files_in
-from .._documents.parsed import Parsed
 from .._pools.load import read_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
@@ -81,7 +80,7 @@ class Inputs(ProgressDisplay):
 
     def _pools(self, files: tuple[str, ...]) -> list[NodePool]:
         with self.noting_problems():
-            return _read_pools(files, self)
+            return read_pools(files, self._show_reading)
         return []  # half of a cluster would give false errors
 
     def _objects(self, paths: tuple[str, ...]) -> list[Located]:
@@ -89,7 +88,7 @@ class Inputs(ProgressDisplay):
         objects = []
         for file in files:
             try:
-                parsed = _read(file, self)
+                parsed = read_file(file, partial(self._show_reading, file))
             except TolerationsError as error:
                 unreadable.append(str(error))
             else:
@@ -102,16 +101,8 @@ class Inputs(ProgressDisplay):
         self.problems |= dict.fromkeys([*unreadable, *misspelt_kinds(objects, self._kinds)])
         return objects
 
-
-def _read_pools(files: Sequence[str], progress: ProgressDisplay) -> list[NodePool]:
-    def show_progress(file: str, share: float) -> None:
-        progress.update(f"Reading {printable(Path(file).name)}", share)
-
-    return read_pools(files, show_progress)
-
-
-def _read(file: str, progress: ProgressDisplay) -> Parsed:
-    return read_file(file, partial(progress.update, f"Reading {printable(Path(file).name)}"))
+    def _show_reading(self, file: str, share: float) -> None:
+        self.update(f"Reading {printable(Path(file).name)}", share)
 
 
 def _listing(paths: Sequence[str]) -> Listing:

@@ -159,9 +159,8 @@ def explain(
                 print_lines(formats.placements_as_json(shown, report))
             else:
                 print_lines(grid.draw(shown, pools, max(console().width, 40)))
-                print_lines(
-                    [["\n", str(skipped)] for skipped in report.not_judged if workload is None]
-                )
+                not_judged = report.not_judged if workload is None else []
+                print_lines(["\n", str(skipped)] for skipped in not_judged)
     _stop_on_problems(inputs)
 
 

@@ -55,7 +55,7 @@ def unreadable(error: OSError) -> str:
 def _entries(folder: Path, skipped: Sequence[str]) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         wanted = [
-            entry for entry in entries if not any(fnmatchcase(entry.name, glob) for glob in skipped)
+            one for one in entries if not any(fnmatchcase(one.name, glob) for glob in skipped)
         ]
     return sorted(wanted, key=lambda entry: entry.name)
 

@@ -18,12 +18,10 @@ def exists(key: str, effect: str, seconds: int | None = None) -> NormalizedToler
 
 
 _DEFAULTS = [exists(key, "NoExecute", 300) for key in (NOT_READY, UNREACHABLE)]
+_STATES = ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")
 _FOR_DAEMON_SETS = [
     *(exists(key, "NoExecute") for key in (NOT_READY, UNREACHABLE)),
-    *(
-        exists(f"node.kubernetes.io/{state}", "NoSchedule")
-        for state in ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")
-    ),
+    *(exists(f"node.kubernetes.io/{state}", "NoSchedule") for state in _STATES),
 ]
 _MEMORY_PRESSURE = exists("node.kubernetes.io/memory-pressure", "NoSchedule")
 _FOR_HOST_NETWORK = exists("node.kubernetes.io/network-unavailable", "NoSchedule")
@@ -36,9 +34,8 @@ def with_daemon_set(tolerations: Tolerations, spec: Mapping[str, Any]) -> Tolera
 
 def with_defaults(tolerations: Tolerations) -> Tolerations:
     keys = {toleration.key for toleration in tolerations if turns_off_default(toleration)}
-    return tolerations + [
-        default for default in _DEFAULTS if "" not in keys and default.key not in keys
-    ]
+    missing = [] if "" in keys else [default for default in _DEFAULTS if default.key not in keys]
+    return tolerations + missing
 
 
 def turns_off_default(toleration: NormalizedToleration) -> bool:

@@ -29,11 +29,8 @@ class Cluster:
         self.labels = LabelIndex(self.nodes, [facts_of(pool) for pool in self.pool_at])
         self.taints = TaintIndex(self.nodes)
         self.resource = cache(partial(ResourceIndex, nodes=self.nodes))
-        self.template_at = {
-            position: node
-            for position, node in enumerate(self.nodes)
-            if isinstance(node, NodeTemplate)
-        }
+        placed = enumerate(self.nodes)
+        self.template_at = {at: node for at, node in placed if isinstance(node, NodeTemplate)}
         self.templates = node_set(self.template_at)
         self.clouds = [platforms.CLOUDS[name] for name in self.platforms if name]
 
@@ -61,7 +58,7 @@ class Cluster:
 
     @cached_property
     def runs_namespace_plugins(self) -> bool:
-        """Whether that is certain."""
+        """Whether PodTolerationRestriction and PodNodeSelector are certainly on."""
         is_on_clouds = None not in self.platforms
         return is_on_clouds and all(cloud.runs_namespace_plugins for cloud in self.clouds)
 
@@ -86,8 +83,4 @@ class Cluster:
 
     @cached_property
     def profiles(self) -> dict[int, Profile]:
-        return {
-            place: template.profile
-            for place, template in self.template_at.items()
-            if template.profile
-        }
+        return {place: node.profile for place, node in self.template_at.items() if node.profile}

@@ -1,7 +1,5 @@
 """The NoExecute taints that let a pod in, and evict it later."""
 
-from collections.abc import Iterator
-
 from .._values.normalized import NormalizedToleration, seconds_to_eviction
 from .admission import Tolerations
 from .fit import Eviction
@@ -16,23 +14,14 @@ class Evictions:
             for number in index.tolerated([toleration]):
                 deciding.setdefault(number, toleration)  # the first match times an eviction
         self._index = index
-        self._by_taint = {
+        self.by_taint = {
             number: Eviction(index.taints[number], seconds)
             for number, toleration in sorted(deciding.items())
             if (seconds := seconds_to_eviction([toleration], [index.taints[number]])) is not None
         }
-        self.nodes = union(map(index.carrying, self._by_taint))
-
-    def with_nodes(self) -> Iterator[tuple[Eviction, NodeSet]]:
-        return (
-            (eviction, self._index.carrying(number)) for number, eviction in self._by_taint.items()
-        )
+        self.nodes = union(map(index.carrying, self.by_taint))
 
     def first_on(self, nodes: NodeSet) -> Eviction:
-        """The soonest on the first of these nodes, which has one."""
-        numbers = sorted(
-            number for number in self._index.on_node(first(nodes)) if number in self._by_taint
-        )
-        return min(
-            (self._by_taint[number] for number in numbers), key=lambda eviction: eviction.seconds
-        )
+        """The soonest eviction on the first of these nodes, which must have one."""
+        numbers = sorted(self._index.by_node[first(nodes)] & self.by_taint.keys())
+        return min((self.by_taint[number] for number in numbers), key=lambda found: found.seconds)

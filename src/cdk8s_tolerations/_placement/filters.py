@@ -52,15 +52,13 @@ class LabelFilter(NodeFilter):
         self, cluster: Cluster, constraints: Sequence[NodeConstraint], *, is_certain: bool = True
     ) -> None:
         self._cluster, self._constraints, self.is_certain = cluster, constraints, is_certain
-        self.match = cluster.labels.match(
-            tuple([constraint.requirement for constraint in constraints])
-        )
+        self._requirements = tuple([constraint.requirement for constraint in constraints])
+        self.match = cluster.labels.match(self._requirements)
 
     @property
     def is_special(self) -> bool:
-        requirements = [constraint.requirement for constraint in self._constraints]
-        is_met_by_absence = all(requirement.allows(None) for requirement in requirements)
-        return not is_met_by_absence and not KUBELET_LABEL.fullmatch(requirements[0].key)
+        is_met_by_absence = all(requirement.allows(None) for requirement in self._requirements)
+        return not is_met_by_absence and not KUBELET_LABEL.fullmatch(self._requirements[0].key)
 
     def blockers(self, node: NodeSet) -> list[Unmet]:
         return self._short_of(Confidence.DOUBTFUL, node)
@@ -74,11 +72,7 @@ class LabelFilter(NodeFilter):
             return [Unmet(self._constraints[0], failing)]
         # Where each could hold alone, they contradict each other, and all are to blame.
         match, level = self._cluster.labels.match, Match.level_of(confidence)
-        alone = [
-            constraint
-            for constraint in self._constraints
-            if not match((constraint.requirement,))[level] & node
-        ]
+        alone = [one for one in self._constraints if not match((one.requirement,))[level] & node]
         return [Unmet(constraint, failing) for constraint in alone or self._constraints]
 
 
@@ -142,11 +136,7 @@ class TaintFilter(NodeFilter):
     def doubts(self, node: NodeSet) -> Iterator[Doubt]:
         taints = [blocker.taint for blocker in self.blockers(node)]
         for tolerations, doubt, _ in self._on(node).allowances:
-            helped = [
-                taint
-                for taint in taints
-                if any(toleration.tolerates(taint) for toleration in tolerations)
-            ]
+            helped = [taint for taint in taints if any(one.tolerates(taint) for one in tolerations)]
             if doubt and helped:
                 yield replace(doubt, taints=tuple(helped))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import chain
 
 from .._pools import platforms
 from .._pools.labels import (
@@ -44,7 +45,7 @@ class LabelIndex:
         # Workloads ask the same few questions over and over.
         self.match = cache(self._match)
         self.with_value = cache(lambda key, value: node_set(self._positions[key].get(value, ())))
-        self.with_key = cache(self._with_key)
+        self.with_key = cache(lambda key: node_set([*chain(*self._positions[key].values())]))
         self.known_to_have = cache(
             lambda key, value: self.match((Requirement(key, "In", (value,)),)).certain
         )
@@ -85,11 +86,6 @@ class LabelIndex:
         having = among & nodes
         return among ^ having if operator in ("NotIn", "DoesNotExist") else having
 
-    def _with_key(self, key: str) -> NodeSet:
-        return node_set(
-            [position for positions in self._positions[key].values() for position in positions]
-        )
-
     def _changeable(self, key: str) -> NodeSet:
         """The listed nodes whose successors may have another value."""
         if key in (NODE_NAME, HOSTNAME):
@@ -98,7 +94,7 @@ class LabelIndex:
         return union(nodes for maker, nodes in self._made_by.items() if matches(maker.chooses, key))
 
     def _find_unsettled(self, key: str) -> tuple[NodeSet, dict[LabelValues, NodeSet]]:
-        """The nodes whose `labels` settle the matter, and the rest by what is known of them."""
+        """The nodes whose `labels` decide this key, and the other templates by possible values."""
         positions: dict[LabelValues, list[int]] = defaultdict(list)
         by_hand = self._silence_of_declared_pool(key)
         for position, (template, pool) in self._templates.items():
@@ -117,10 +113,8 @@ class LabelIndex:
         if not real_values and key != HOSTNAME:
             return OPEN
         # Beside a pool that says arm64, one that says nothing is not Arm, but may be amd64.
-        declared = (
-            template for template, _ in self._templates.values() if not template.provisioner
-        )
-        others = {template.labels[key] for template in declared if key in template.labels}
+        declared = (node.labels for node, _ in self._templates.values() if not node.provisioner)
+        others = {labels[key] for labels in declared if key in labels}
         not_theirs = Requirement(key, "NotIn", tuple(sorted(others - set(real_values[:1]))))
         usual = (Requirement(key, "In", real_values[:1]),) if real_values else ()
         return LabelValues((not_theirs,), usual)

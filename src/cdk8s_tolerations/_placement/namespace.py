@@ -57,8 +57,7 @@ class Namespace(NamedTuple):
         for invalid in self.invalid_defaults:
             # The merge drops it for a broader one, but of two that are alike it keeps the later.
             if not any(
-                contains(toleration, invalid) and not contains(invalid, toleration)
-                for toleration in tolerations
+                contains(one, invalid) and not contains(invalid, one) for one in tolerations
             ):
                 return Refused(Objection.ANNOTATION, (DEFAULTS,))
         if conflicts := [

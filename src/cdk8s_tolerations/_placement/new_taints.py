@@ -9,7 +9,7 @@ from .._pools.platforms import is_ephemeral
 from .._pools.pool import NodePool, facts_of
 from .._values.taint import Taint
 from .cluster import Cluster
-from .node_sets import NodeSet, node_set
+from .node_sets import node_set
 
 _GONE = (None, None)
 
@@ -45,9 +45,7 @@ class NewTaints:
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained:
                 positions[Tainting(new_pool, had, tuple(gained))].append(position)
-        self.nodes: dict[Tainting, NodeSet] = {
-            tainting: node_set(members) for tainting, members in positions.items()
-        }
+        self.nodes = {tainting: node_set(members) for tainting, members in positions.items()}
         """The old nodes that each happens to."""
 
 

@@ -1,6 +1,6 @@
 """Where one pod can go, and what keeps it from the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
@@ -25,15 +25,15 @@ class Placement:
 
     def __init__(self, pod: Pod, scheduler: Scheduler) -> None:
         self.pod, self.pools = pod, scheduler.cluster.pools
-        self._scheduler, self._cluster = scheduler, scheduler.cluster
+        self._scheduler, self.cluster = scheduler, scheduler.cluster
         self._filters = scheduler.filters(pod)
         self._taints = self._filters.permanent_taints
         self._selected = reduce(or_, self._filters.by_term)
         self._fitting = self._by_the_rules = passing(self._filters.others, self._selected)
         if pod.other_scheduler:
-            self._fitting = self._fitting._replace(possible=self._cluster.everywhere)
-        if pod.unseen or self._cluster.guessed:
-            certain = 0 if pod.unseen else self._fitting.certain & ~self._cluster.guessed
+            self._fitting = self._fitting._replace(possible=self.cluster.everywhere)
+        if pod.unseen or self.cluster.guessed:
+            certain = 0 if pod.unseen else self._fitting.certain & ~self.cluster.guessed
             self._fitting = self._fitting._replace(certain=certain)
 
     @property
@@ -49,21 +49,12 @@ class Placement:
     def selects_a_pool(self) -> bool:
         return bool(self._selected.possible)
 
-    @property
-    def runs_namespace_plugins(self) -> bool:
-        return self._cluster.runs_namespace_plugins
-
-    @property
-    def taint_keys(self) -> frozenset[str]:
-        """Of every taint in the cluster."""
-        return self._cluster.taints.keys
-
     def fitting_pools(self) -> list[NodePool]:
         """Where it fits or may fit."""
-        return self._cluster.pools_with(self._fitting.possible)
+        return self.cluster.pools_with(self._fitting.possible)
 
     def fit(self, pool: NodePool) -> PoolFit:
-        members = self._cluster.members(pool)
+        members = self.cluster.members(pool)
         nodes = members & self._fitting.possible
         if not nodes:
             return PoolFit(pool, Outcome.BLOCKED, self._blockers(members))
@@ -72,7 +63,7 @@ class Placement:
         lasting = nodes & ~self._evictions.nodes
         if not lasting:
             return fit._replace(outcome=Outcome.EVICTED, eviction=self._evictions.first_on(nodes))
-        soft = self._cluster.taints.soft
+        soft = self.cluster.taints.soft
         preferred = union(
             tolerated.nodes & soft.passed_with(tolerated.certainly)
             for tolerated in self._taints.tolerated
@@ -95,10 +86,11 @@ class Placement:
 
     def evicted(self) -> Iterator[PoolFit]:
         """A fit for each taint that evicts the pod from some nodes of a pool that let it in."""
-        if not self._cluster.taints.has_no_execute:
+        if not self.cluster.taints.has_no_execute:
             return
-        for eviction, nodes in self._evictions.with_nodes():
-            for pool in self._cluster.pools_with(nodes & self._fitting.possible):
+        for number, eviction in self._evictions.by_taint.items():
+            nodes = self.cluster.taints.carrying(number) & self._fitting.possible
+            for pool in self.cluster.pools_with(nodes):
                 yield PoolFit(pool, Outcome.EVICTED, eviction=eviction)
 
     def exposed_to(self, new: NewTaints) -> Iterator[Tainting]:
@@ -116,7 +108,7 @@ class Placement:
             return iter(())
         suitable = passing(self._filters.needs, self._selected)
         nodes = suitable.certain if certainly else suitable.possible
-        return self._taint_blocked(nodes & ~self._cluster.serverless)
+        return self._taint_blocked(nodes & ~self.cluster.serverless)
 
     def daemonset_gaps(self) -> Iterator[PoolFit]:
         """Like `blocked_only_by_taints`, but a node must certainly pass each special filter."""
@@ -124,11 +116,11 @@ class Placement:
         for term, match in zip(self._filters.terms, self._filters.by_term, strict=True):
             special = (one.match.certain for one in (*term, *self._filters.needs) if one.is_special)
             nodes |= reduce(and_, special, match.expected)
-        return self._taint_blocked(nodes & ~self._cluster.serverless)
+        return self._taint_blocked(nodes & ~self.cluster.serverless)
 
     def with_untolerated_taints(self) -> Iterator[PoolFit]:
         """The pools in which permanent taints keep it off some nodes, suitable or not."""
-        return self._taint_blocked(self._cluster.everywhere)
+        return self._taint_blocked(self.cluster.everywhere)
 
     def wanted_but_tainted(self, constraints: Term, term: int | None = None) -> list[PoolFit]:
         """The pools that meet its selection (or one term) and `constraints`, if all are tainted."""
@@ -136,36 +128,33 @@ class Placement:
         wanted = passing(self._filters.needs, selected & self._meeting(constraints))
         if wanted.possible & self._taints.match.possible:
             return []
-        return list(self._taint_blocked(wanted.expected & ~self._cluster.serverless))
+        return list(self._taint_blocked(wanted.expected & ~self.cluster.serverless))
 
     def fitting_with(self, key: str, value: str) -> list[NodePool]:
         """The pools that it fits and that are known to have this label."""
-        nodes = self._fitting.expected & self._cluster.labels.known_to_have(key, value)
+        nodes = self._fitting.expected & self.cluster.labels.known_to_have(key, value)
         if not nodes or self.pod.selection.contradiction([Requirement(key, "In", (value,))]):
             return []
-        return self._cluster.pools_with(nodes)
+        return self.cluster.pools_with(nodes)
 
     def fitting_serverless(self) -> list[NodePool]:
-        return self._cluster.pools_with(self._fitting.expected & self._cluster.serverless)
+        return self.cluster.pools_with(self._fitting.expected & self.cluster.serverless)
 
     def overruled(self) -> Iterator[PoolFit]:
         """Where a DaemonSet gets pods that a selector from admission then keeps off their node."""
         added = self.pod.class_selector + self.pod.namespace_selector
         filters = self._scheduler.label_filters(added)
         nodes = self._fitting.expected & ~self._meeting(added).possible
-        for pool in self._cluster.pools_with(nodes):
-            blockers = _blockers(nodes & self._cluster.members(pool), filters)
-            yield PoolFit(pool, Outcome.BLOCKED, blockers)
+        return self._by_pool(nodes, lambda members: _blockers(members, filters))
 
     def room(self, limit: AntiAffinity | Spread) -> Room | None:
         """How many replicas a limit lets run. `None` if that is any number, or is not known."""
-        topology = Topology(self._cluster, limit.key, self.pod.selection)
+        topology = Topology(self.cluster, limit.key, self.pod.selection)
         if isinstance(limit, AntiAffinity):
             return topology.room_apart(self._fitting.possible)
         counted = self._scheduler.everywhere if limit.counts_unselected_nodes else self._selected
-        heeded = (
-            () if limit.counts_tainted_nodes else (self._taints, self._filters.ephemeral_taints)
-        )
+        taints = (self._taints, self._filters.ephemeral_taints)
+        heeded = () if limit.counts_tainted_nodes else taints
         counted = passing([*self._filters.spread_keys, *heeded], counted)
         return topology.room_spread(limit, self._fitting.possible, counted.expected, self._blocked)
 
@@ -174,22 +163,19 @@ class Placement:
         usable, expected, _ = self._fitting
         if usable != expected:  # a small domain that is in doubt may not count at all
             return None
-        topology = Topology(self._cluster, key, self.pod.selection)
+        topology = Topology(self.cluster, key, self.pod.selection)
         return topology.room_under(spread, room, usable, has_empty=bool(self.room(spread)))
 
     def too_small(self) -> Iterator[PoolFit]:
         """Where a DaemonSet gets pods that no node has the CPU, memory or storage for."""
-        sizes = [
-            need
-            for need in self._filters.needs
-            if isinstance(need, ResourceFilter) and need.is_native
-        ]
+        needs = self._filters.needs
+        sizes = [need for need in needs if isinstance(need, ResourceFilter) and need.is_native]
         rest = (node_filter for node_filter in self._filters.others if node_filter not in sizes)
         return self._blocked(passing(rest, self._selected).expected & ~self._fitting.possible)
 
     def has_its_resources(self, pool: NodePool) -> bool:
         """Whether a node of the pool certainly has what the pod needs, taints and labels aside."""
-        members = Match.exactly(self._cluster.members(pool))
+        members = Match.exactly(self.cluster.members(pool))
         return bool(passing(self._filters.needs, members).certain)
 
     def some_node_meets(self, constraints: Term) -> bool:
@@ -197,24 +183,26 @@ class Placement:
         return bool(self._meeting(constraints).expected)
 
     def matches_a_taint(self, toleration: NormalizedToleration) -> bool:
-        return bool(self._cluster.taints.tolerated([toleration]))
+        return bool(self.cluster.taints.tolerated([toleration]))
 
     def _meeting(self, constraints: Term) -> Match:
         return passing(self._scheduler.label_filters(constraints), self._scheduler.everywhere)
 
     @cached_property
     def _evictions(self) -> Evictions:
-        return Evictions(self._cluster.taints, self.pod.admitted)
+        return Evictions(self.cluster.taints, self.pod.admitted)
 
     def _blocked(self, nodes: NodeSet) -> Iterator[PoolFit]:
-        for pool in self._cluster.pools_with(nodes):
-            blockers = self._blockers(nodes & self._cluster.members(pool))
-            yield PoolFit(pool, Outcome.BLOCKED, blockers)
+        return self._by_pool(nodes, self._blockers)
 
     def _taint_blocked(self, nodes: NodeSet) -> Iterator[PoolFit]:
-        nodes &= ~self._taints.match.expected
-        for pool in self._cluster.pools_with(nodes):
-            blockers = self._taints.blockers(nodes & self._cluster.members(pool))
+        return self._by_pool(nodes & ~self._taints.match.expected, self._taints.blockers)
+
+    def _by_pool(
+        self, nodes: NodeSet, why: Callable[[NodeSet], Sequence[Blocker]]
+    ) -> Iterator[PoolFit]:
+        for pool in self.cluster.pools_with(nodes):
+            blockers = why(nodes & self.cluster.members(pool))
             yield PoolFit(pool, Outcome.BLOCKED, blockers)
 
     def _blockers(self, nodes: NodeSet) -> list[Blocker]:

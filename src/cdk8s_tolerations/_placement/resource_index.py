@@ -32,21 +32,17 @@ class ResourceIndex:
         self._unmeasured = Match.exactly(0)
         for confidence, positions in unmeasured.items():
             self._unmeasured |= Match.of(node_set(positions), confidence)
-        self._is_known = bool(by_amount or self._unmeasured.certain)
+        self.is_scarce = not by_amount and not self._unmeasured.certain
+        """Whether no node is known to have any."""
         self._everywhere = (1 << len(nodes)) - 1
         is_everywhere = self._with_at_least[0] | self._unmeasured.certain == self._everywhere
         self.on_every_node = min(self._amounts, default=math.inf) if is_everywhere else 0
         """An amount that no node is short of."""
 
-    @property
-    def is_scarce(self) -> bool:
-        """Whether no node is known to have any."""
-        return not self._is_known
-
     def match(self, amount: int, singled_out: NodeSet = 0) -> Match:
         measured = self._with_at_least[bisect_left(self._amounts, amount)]
         possible, expected, certain = self._unmeasured
-        if self._is_known:
+        if not self.is_scarce:
             return Match(possible | measured, expected | measured, certain | measured)
         # Whoever sends a pod to one pool knows what that pool has. And where no node has the
         # resource, a device plugin may yet add it to any.

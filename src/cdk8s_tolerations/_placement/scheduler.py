@@ -1,7 +1,7 @@
 """The filters that one pod has to pass on one cluster."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from .._podspec.selection import NodeConstraint, Term, by_label
@@ -47,7 +47,7 @@ class Scheduler:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.everywhere = Match.exactly(cluster.everywhere)
-        self._label = cache(self._make_label_filter)
+        self._label = cache(partial(LabelFilter, cluster))
         self._spread_key = cache(self._make_spread_filter)
         self._taints = cache(self._make_taint_filters)
 
@@ -66,9 +66,6 @@ class Scheduler:
 
     def label_filters(self, term: Term) -> list[NodeFilter]:
         return [self._label(tuple(constraints)) for constraints in by_label(term).values()]
-
-    def _make_label_filter(self, constraints: Term) -> NodeFilter:
-        return LabelFilter(self.cluster, constraints)
 
     def _make_spread_filter(self, key: str) -> NodeFilter:
         made = LabelFilter(self.cluster, [NodeConstraint(_SPREAD, Requirement(key, "Exists"))])

@@ -52,13 +52,13 @@ class Barrier:
 class TaintIndex:
     def __init__(self, nodes: Sequence[Node | NodeTemplate]) -> None:
         numbers: dict[Taint, int] = {}
-        self._by_node = [
+        self.by_node = [
             frozenset(numbers.setdefault(taint, len(numbers)) for taint in _lasting_taints(node))
             for node in nodes
         ]
         self.taints = list(numbers)
         self._carriers: list[list[int]] = [[] for _ in numbers]
-        for position, carried in enumerate(self._by_node):
+        for position, carried in enumerate(self.by_node):
             for number in carried:
                 self._carriers[number].append(position)
         # Under the key and the value that a toleration may ask for. `None` is any value.
@@ -82,18 +82,13 @@ class TaintIndex:
     def with_key(self, key: str) -> NodeSet:
         return union(map(self.carrying, self._candidates.get((key, None), ())))
 
-    def on_node(self, position: int) -> TaintSet:
-        return self._by_node[position]
-
     def _find_matched_by(self, toleration: NormalizedToleration) -> TaintSet:
         candidates = self._candidates.get((toleration.key, toleration.only_value), ())
-        return frozenset(
-            number for number in candidates if toleration.tolerates(self.taints[number])
-        )
+        return frozenset(found for found in candidates if toleration.tolerates(self.taints[found]))
 
     def _barrier(self, belongs: Callable[[Taint], bool]) -> Barrier:
         members = {number for number, taint in enumerate(self.taints) if belongs(taint)}
-        return Barrier(self.taints, [carried & members for carried in self._by_node])
+        return Barrier(self.taints, [carried & members for carried in self.by_node])
 
 
 def _lasting_taints(node: Node | NodeTemplate) -> Sequence[Taint]:

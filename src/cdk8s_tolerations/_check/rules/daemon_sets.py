@@ -36,14 +36,10 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
     if any(placement.blocked_only_by_taints()) or any(placement.nearly_fitting()):
         return  # a gap, or only for now
     if not is_for_another_system(placement) and not unlisted_home(placement):
-        fits = placement.fits
-        rows = blocker_rows(fits, detailed_reason)
-        nearest = fixes.nearest(workload, fits)
-        fix = (
-            "add a pool of real nodes"
-            if fixes.is_serverless(nearest)
-            else fixes.unblock(workload, nearest)
-        )
+        rows = blocker_rows(placement.fits, detailed_reason)
+        nearest = fixes.nearest(workload, placement.fits)
+        is_serverless = fixes.is_serverless(nearest)
+        fix = "add a pool of real nodes" if is_serverless else fixes.unblock(workload, nearest)
         yield Note(compose("It selects no pool, so it runs nowhere.", rows, fix=fix))
 
 

@@ -29,10 +29,10 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
         return
     if not placement.pools or placement.fits_somewhere or pod.is_daemon_set:
         return
-    fits = placement.fits
     if unlisted_home(placement):
         return
-    rows = [(fit.pool.name, text) for fit in fits for text in _reasons(pod, fit)]
+    fits = placement.fits
+    rows = list(_rows(pod, fits))
     if nearly := next(placement.nearly_fitting(), None):
         if all(isinstance(blocker, Untolerated) for blocker in nearly.blockers):
             summary = "No pool fits for now."
@@ -64,7 +64,7 @@ def unconfirmed(workload: Workload) -> Iterator[Note]:
     if placement.fits_somewhere:
         yield _in_doubt(workload)
     elif home := unlisted_home(placement):
-        rows = [(fit.pool.name, text) for fit in placement.fits for text in _reasons(pod, fit)]
+        rows = list(_rows(pod, placement.fits))
         summary = f"No pool fits, so it runs only if {home}."
         yield Note(compose(summary, rows, fix="if so, add that to the pools"), about=[home])
 
@@ -74,14 +74,14 @@ def _refused(workload: Workload) -> Note:
     assert pod.refusal is not None
     summary = f"Its pods would be refused: {reason(pod.refusal)}."
     excuse = _excuse(pod)
-    if not placement.runs_namespace_plugins:
+    if not placement.cluster.runs_namespace_plugins:
         excuse = "That holds if the cluster runs PodTolerationRestriction and PodNodeSelector."
     message = compose(f"{summary} {excuse}".strip(), fix=fixes.FOR_NAMESPACE)
     return Note(message, severity="warning" if excuse else None)
 
 
 def _excuse(pod: Pod) -> str:
-    """Why no pod need be Pending, though none could be placed."""
+    """Why a workload that fits no pool may still have no Pending pod, or "" if it will."""
     if pod.site.replicas == 0:
         return "It has no replicas now, but any that it gets would not run."
     return "" if pod.site.is_exact else "Unless its operator adds to its pods, they would not run."
@@ -128,9 +128,8 @@ def _confirm(workload: Workload, doubt: Doubt, tainted: Sequence[PoolFit]) -> st
         return f"declare {key} on the pool that has it, or list the nodes"
     if holders := [fit for fit in tainted if workload.placement.has_its_resources(fit.pool)]:
         return fixes.tolerate(workload, fixes.nearest(workload, holders).permanent_taints)
-    return (
-        f"declare {doubt.resource} under allocatable of the pool that has it, or select that pool"
-    )
+    resource = doubt.resource
+    return f"declare {resource} under allocatable of the pool that has it, or select that pool"
 
 
 def _subject(doubt: Doubt) -> object:
@@ -144,20 +143,19 @@ def _plugin_hint(pod: Pod, fits: Sequence[PoolFit]) -> str:
     if not requested or pod.is_daemon_set:
         return ""
     for fit in fits:
-        taints = fit.permanent_taints
-        helped = [
-            taint for taint in taints if taint.key in requested and taint.effect == "NoSchedule"
-        ]
-        if len(helped) == len(fit.blockers):
+        keys = [taint.key for taint in fit.permanent_taints if taint.effect == "NoSchedule"]
+        if sum(key in requested for key in keys) == len(fit.blockers):
             return _PLUGIN
     return ""
 
 
-def _reasons(pod: Pod, fit: PoolFit) -> Iterator[str]:
-    is_selected = not fit.unmet
-    for blocker in fit.blockers:
-        # A failed synth ends with this text, long after the near-miss warning has scrolled by.
-        miss = None
-        if is_selected and isinstance(blocker, Untolerated):
-            miss = nearest_miss(pod.own, blocker.taint)
-        yield detailed_reason(blocker) + (f"; its {miss[0]} just misses" if miss else "")
+def _rows(pod: Pod, fits: Sequence[PoolFit]) -> Iterator[tuple[str, str]]:
+    for fit in fits:
+        is_selected = not fit.unmet
+        for blocker in fit.blockers:
+            text = detailed_reason(blocker)
+            # A failed synth ends with this text, long after the near-miss warning has scrolled by.
+            if is_selected and isinstance(blocker, Untolerated):
+                miss = nearest_miss(pod.own, blocker.taint)
+                text += f"; its {miss[0]} just misses" if miss else ""
+            yield fit.pool.name, text

@@ -26,7 +26,8 @@ def near_miss(workload: Workload) -> Iterator[Note]:
     if placement.pod.unseen or not suspects or not any(_meant_for(placement)):
         return
     # Nearly all are like no taint at all, and then no pool need be looked at.
-    suspects = [suspect for suspect in suspects if _is_near(suspect.key, placement.taint_keys)]
+    taint_keys = placement.cluster.taints.keys
+    suspects = [suspect for suspect in suspects if _is_near(suspect.key, taint_keys)]
     if not suspects:
         return
     pools_by_taint: dict[Taint, list[str]] = {}
@@ -36,14 +37,10 @@ def near_miss(workload: Workload) -> Iterator[Note]:
     for taint, pools in pools_by_taint.items():
         if miss := nearest_miss(suspects, taint):
             toleration, difference = miss
-            yield Note(
-                compose(
-                    f"The toleration {toleration} just misses {taint}.",
-                    [(pool, difference) for pool in pools],
-                    fix=f"drop it, then {fixes.tolerate(workload, [taint])}",
-                ),
-                about=[(toleration.identity, taint)],
-            )
+            summary = f"The toleration {toleration} just misses {taint}."
+            rows = [(pool, difference) for pool in pools]
+            fix = f"drop it, then {fixes.tolerate(workload, [taint])}"
+            yield Note(compose(summary, rows, fix=fix), about=[(toleration.identity, taint)])
 
 
 def nearest_miss(

@@ -6,7 +6,7 @@ from ..._placement.fit import Claimed, Outcome, PoolFit
 from ..._values.errors import listed
 from .. import fixes
 from ..findings import compose
-from ..reasons import condition, reason
+from ..reasons import blocker_rows, condition, reason
 from ..workload import Workload
 from .note import Note
 
@@ -29,9 +29,7 @@ def reserved_pool(workload: Workload) -> Iterator[Note]:
             f"which is reserved for {listed(owners) or 'no one'}."
         )
         rows = [(fit.pool.name, condition(doubt)) for doubt in fit.doubts]
-        rows += [
-            (fit.pool.name, f"unless this holds: {reason(blocker)}") for blocker in fit.blockers
-        ]
+        rows += blocker_rows([fit], lambda blocker: f"unless this holds: {reason(blocker)}")
         fix = f"if it belongs there, make it an owner; if not, {_keep_off(workload, fit)}"
         message = compose(summary, rows, fix=fix)
         yield Note(message, severity=None if is_certain else "warning", about=[fit.pool.name])
@@ -47,9 +45,7 @@ def _keep_off(workload: Workload, fit: PoolFit) -> str:
         return "give the pool a NoSchedule taint"
     # One taint that it no longer tolerates is enough.
     own = workload.placement.pod.own
-    matching = (
-        [toleration for toleration in own if toleration.tolerates(taint)] for taint in taints
-    )
+    matching = ([mine for mine in own if mine.tolerates(taint)] for taint in taints)
     if culprits := min(filter(None, matching), key=len, default=None):
         is_blanket = any(not toleration.key for toleration in culprits)
         first = "tolerate only what it needs, and " if is_blanket else ""

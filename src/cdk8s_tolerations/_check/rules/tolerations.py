@@ -40,9 +40,7 @@ def blanket_toleration(workload: Workload) -> Iterator[Note]:
     if rows:
         fix = f"tolerate only what it needs, and {fixes.drop(workload, list(culprits))}"
         summary = "It tolerates the taints that Kubernetes uses to move pods off a node."
-        yield Note(
-            compose(summary, rows, fix=fix), about=[culprit.identity for culprit in culprits]
-        )
+        yield Note(compose(summary, rows, fix=fix), about=[one.identity for one in culprits])
 
 
 def ineffective_toleration(workload: Workload) -> Iterator[Note]:

@@ -50,10 +50,8 @@ def _move(wrong: Location, right: Location) -> Note:
 
 def _as_text(fault: Fault) -> str:
     """The toleration at fault, whatever its place in the list and the order of its fields."""
-    written = fault.written
-    return fault.reason + repr(
-        sorted(map(repr, written.items())) if isinstance(written, dict) else ""
-    )
+    fields = sorted(map(repr, fault.written.items())) if isinstance(fault.written, dict) else ""
+    return fault.reason + repr(fields)
 
 
 def _fields(location: Location) -> Location:

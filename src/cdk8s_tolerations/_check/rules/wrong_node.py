@@ -22,17 +22,13 @@ def wrong_node(workload: Workload) -> Iterator[Note]:
 
 
 def eviction_loop(workload: Workload) -> Iterator[Note]:
-    loops = [
-        (fit.pool.name, fit.eviction)
-        for fit in workload.placement.evicted()
-        if fit.eviction and not is_ephemeral(fit.eviction.taint)
-    ]
-    if loops:
-        rows = [
-            (pool, f"fits, but is evicted after {seconds} s by {taint}")
-            for pool, (taint, seconds) in loops
-        ]
-        taints = [eviction.taint for _, eviction in loops]
+    rows, taints = [], []
+    for fit in workload.placement.evicted():
+        if fit.eviction and not is_ephemeral(fit.eviction.taint):
+            taint, seconds = fit.eviction
+            rows.append((fit.pool.name, f"fits, but is evicted after {seconds} s by {taint}"))
+            taints.append(taint)
+    if rows:
         summary = "A timed toleration lets its pods onto nodes that evict them, again and again."
         stay = fixes.tolerate(workload, taints, override=True)
         fix = f"drop the toleration to keep off, or to stay, {stay}"
@@ -62,21 +58,17 @@ def _serverless(workload: Workload) -> Iterator[Note]:
     if pools := workload.placement.fitting_serverless():
         marks = (serverless_marks(facts_of(pool).some_node) for pool in pools)
         labels = dict.fromkeys((found or SERVERLESS[0]).label for found in marks)
-        terms = ", ".join(
-            f"{{key: {key}, operator: NotIn, values: [{value}]}}" for key, value in labels
-        )
+        terms = [f"{{key: {key}, operator: NotIn, values: [{value}]}}" for key, value in labels]
         rows = [(pool.name, "runs no DaemonSet, so its pod there stays Pending") for pool in pools]
         summary = "It gets a pod for nodes that only stand for a service."
-        fix = f"add {terms} to each term of its required node affinity"
+        fix = f"add {', '.join(terms)} to each term of its required node affinity"
         yield Note(compose(summary, rows, fix=fix), about=[pool.name for pool in pools])
 
 
 def _overruled(workload: Workload) -> Iterator[Note]:
     if fits := list(workload.placement.overruled()):
         rows = blocker_rows(fits, detailed_reason)
-        wanted = dict.fromkeys(
-            str(unmet.constraint.requirement) for fit in fits for unmet in fit.unmet
-        )
+        wanted = dict.fromkeys(str(one.constraint.requirement) for fit in fits for one in fit.unmet)
         summary = "Its nodes are chosen before a selector is added, so some pods stay Pending."
         fix = f"add {', '.join(wanted)} to its own nodeSelector"
         yield Note(compose(summary, rows, fix=fix), about=wanted)
