@@ -21,12 +21,8 @@ def is_construct(given: object) -> bool:
 
 def node_pools_in(scopes: Sequence[ConstructLike]) -> list[Resource]:
     candidates = {found.node.path: found for scope in scopes for found in _candidates(scope)}
-    node_pools = [
-        resource
-        for path, api_object in candidates.items()
-        for resource in _rendered(api_object, path)
-        if karpenter.is_node_pool(resource)
-    ]
+    rendered = (found for path in candidates for found in _rendered(candidates[path], path))
+    node_pools = list(filter(karpenter.is_node_pool, rendered))
     if not node_pools:
         paths = listed([show(one.node.path) if one.node.path else "the app" for one in scopes])
         raise TolerationsError(

@@ -99,12 +99,11 @@ def written_requirement(requirement: Requirement) -> FrozenDict[Any]:
 
 
 def read_allocatable(given: object) -> dict[str, int]:
-    return {
-        check_key(name, "allocatable key"): as_counted(
-            name, read_quantity(quantity, f"allocatable[{show(name)}]")
-        )
-        for name, quantity in _check_mapping(given, "allocatable").items()
-    }
+    amounts = {}
+    for name, quantity in _check_mapping(given, "allocatable").items():
+        key = check_key(name, "allocatable key")
+        amounts[key] = as_counted(name, read_quantity(quantity, f"allocatable[{show(name)}]"))
+    return amounts
 
 
 def check_max_nodes(given: object) -> int | None:

@@ -113,12 +113,9 @@ class NodeTemplate:
     def facts_against(self, key: str, value: str) -> Requirements:
         """What it states of other labels that rules out this value of one."""
         implied_labels = self.provisioner and self.provisioner.implied_labels
-        return tuple(
-            fact
-            for other, implied in (implied_labels(key, value) if implied_labels else {}).items()
-            for fact in self.facts_on(other)
-            if not fact.allows(implied)
-        )
+        implied = implied_labels(key, value) if implied_labels else {}
+        facts = (fact for other in implied for fact in self.facts_on(other))
+        return tuple(fact for fact in facts if not fact.allows(implied[fact.key]))
 
     def stated_values(self, key: str) -> list[str]:
         """The values of a label that it lists. Empty if it does not list them."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from .._documents.resource import Resource
+from .._documents.resource import Document, Resource
 from .._documents.terraform import Instance
 from .._values.frozen import FrozenDict
 from .._values.normalized import NormalizedToleration
@@ -13,14 +13,21 @@ from .labels import Globs
 from .nodes import Node, Provisioner
 from .pool import PoolFacts
 
+Read: TypeAlias = Callable[[Sequence[Resource]], Iterable[PoolFacts]]
+
 
 class Reader(NamedTuple):
     format: str
     """As an error lists it."""
     recognises: Callable[[Resource], bool]
-    read: Callable[[Sequence[Resource]], Iterable[PoolFacts]]
+    read: Read
     spans_files: bool = False
     """Whether it reads the documents of all files at once, and so names the file in an error."""
+
+
+def each(read: Callable[[Document], Iterable[PoolFacts]]) -> Read:
+    """For a format whose documents are read one at a time."""
+    return lambda resources: (facts for resource in resources for facts in read(resource.data))
 
 
 class TerraformPool(NamedTuple):

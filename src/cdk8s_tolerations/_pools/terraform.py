@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
 
-from .._documents.resource import Resource, as_list, dig
+from .._documents.resource import as_list, dig
 from .._documents.terraform import Hidden, Instance, instances_in, is_shown
 from .._values.errors import TolerationsError
 from .._values.taint import Taint
 from .fields import without_repeats
-from .platform import Reader, TerraformPool, TerraformReader
+from .platform import Reader, TerraformPool, TerraformReader, each
 from .pool import PoolFacts
 from .reading import Definition, get_lenient
 
@@ -24,7 +24,7 @@ _WAYS_OUT = {
 
 
 def reader(clouds: Sequence[TerraformReader]) -> Reader:
-    return Reader("terraform show -json", is_shown, partial(_read, clouds))
+    return Reader("terraform show -json", is_shown, each(partial(_read, clouds)))
 
 
 def planned(instances: Iterable[Instance], resource_type: str) -> Iterator[tuple[Instance, Block]]:
@@ -120,20 +120,18 @@ def last_part(values: Block, name: str) -> str:
     return get_lenient(values, name, str).rpartition("/")[2]
 
 
-def _read(clouds: Sequence[TerraformReader], documents: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for document in documents:
-        try:
-            instances = list(instances_in(document.data))
-            pools = [pool for read in clouds for pool in read(instances)]
-        except RecursionError:
-            raise TolerationsError("is nested too deeply. Give Terraform's own output.") from None
-        namesakes: dict[tuple[str, bool], list[TerraformPool]] = defaultdict(list)
-        for pool in pools:
-            namesakes[pool.facts.name, pool.facts.is_implied].append(pool)
-        for pool in pools:
-            name = _unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied])
-            selector = pool.facts.selector or _selector(pool, pools)
-            yield replace(pool.facts, name=name, selector=selector)
+def _read(clouds: Sequence[TerraformReader], shown: Block) -> Iterator[PoolFacts]:
+    try:
+        instances = list(instances_in(shown))
+        pools = [pool for read in clouds for pool in read(instances)]
+    except RecursionError:
+        raise TolerationsError("is nested too deeply. Give Terraform's own output.") from None
+    namesakes: dict[tuple[str, bool], list[TerraformPool]] = defaultdict(list)
+    for pool in pools:
+        namesakes[pool.facts.name, pool.facts.is_implied].append(pool)
+    for pool in pools:
+        name = _unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied])
+        yield replace(pool.facts, name=name, selector=pool.facts.selector or _selector(pool, pools))
 
 
 def _unique_name(pool: TerraformPool, namesakes: Sequence[TerraformPool]) -> str:

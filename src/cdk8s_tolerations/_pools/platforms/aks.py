@@ -15,7 +15,7 @@ from ..._values.requirement import Requirement
 from ..fields import check_taints
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import AMD, NVIDIA, NodeTemplate, Provisioner
-from ..platform import Cloud, Platform, Reader
+from ..platform import Cloud, Platform, Reader, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import karpenter
@@ -174,14 +174,22 @@ def _accelerators(sizes: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(sorted(found))
 
 
-def _read_clusters(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for cluster in (resource.data for resource in resources):
-        for pool in get_checked(cluster, "agentPoolProfiles", list):
-            yield agent_pool(pool, get_lenient(cluster, "location", str)).facts()
-        if dig(cluster, "nodeProvisioningProfile", "mode") == "Auto":
-            yield on_demand_pool()
-        if dig(cluster, "addonProfiles", "aciConnectorLinux", "enabled"):
-            yield _virtual_nodes()
+def _is_cluster(resource: Resource) -> bool:
+    # Its "kind" is a tier, such as Base.
+    return not resource.api_version and "agentPoolProfiles" in resource.data
+
+
+def _is_pool(resource: Resource) -> bool:
+    return not resource.kind and not _TELLING_FIELDS.isdisjoint(resource.data)
+
+
+def _read_cluster(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
+    for pool in get_checked(cluster, "agentPoolProfiles", list):
+        yield agent_pool(pool, get_lenient(cluster, "location", str)).facts()
+    if dig(cluster, "nodeProvisioningProfile", "mode") == "Auto":
+        yield on_demand_pool()
+    if dig(cluster, "addonProfiles", "aciConnectorLinux", "enabled"):
+        yield _virtual_nodes()
 
 
 PLATFORM = Platform(
@@ -192,17 +200,8 @@ PLATFORM = Platform(
         runs_namespace_plugins=True,
     ),
     readers=[
-        Reader(
-            "az aks show",
-            # Its "kind" is a tier, such as Base.
-            lambda resource: not resource.api_version and "agentPoolProfiles" in resource.data,
-            _read_clusters,
-        ),
-        Reader(
-            "az aks nodepool list",
-            lambda resource: not resource.kind and not _TELLING_FIELDS.isdisjoint(resource.data),
-            lambda resources: (agent_pool(resource.data).facts() for resource in resources),
-        ),
+        Reader("az aks show", _is_cluster, each(_read_cluster)),
+        Reader("az aks nodepool list", _is_pool, each(lambda pool: [agent_pool(pool).facts()])),
     ],
     pool_labels=(POOL_LABEL, "agentpool"),
     state_taints=("remediator.kubernetes.azure.com/unschedulable",),

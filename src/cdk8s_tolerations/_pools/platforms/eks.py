@@ -7,7 +7,6 @@ latest/ug/automode; aws/karpenter-provider-aws, pkg/apis/v1/labels.go.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from typing import Any
 
 from ..._documents.resource import Resource
@@ -15,8 +14,8 @@ from ..._values.errors import show, within
 from ..._values.requirement import Requirement
 from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
-from ..nodes import NodeTemplate, PodIdentity, Provisioner
-from ..platform import Cloud, Platform, Reader, Serverless
+from ..nodes import PodIdentity, Provisioner
+from ..platform import Cloud, Platform, Reader, Serverless, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, karpenter
@@ -48,42 +47,22 @@ NODE_GROUP = Provisioner(
 )
 _FARGATE = Provisioner("Fargate", lacks=(CAPACITY_TYPE, INSTANCE_TYPE, *_OF_KARPENTER))
 
-KARPENTER = karpenter.Flavour(
-    "EC2NodeClass",
-    "eks",
-    karpenter.provisioner(
-        "Karpenter on EC2",
-        (
-            *(EC2_PREFIX + name for name in _INSTANCE_LABELS),
-            *("karpenter.k8s.aws/capacity-reservation-*", "karpenter.k8s.aws/placement-group-*"),
-            *("karpenter.k8s.aws/ec2nodeclass", "karpenter.k8s.aws/nitro-sandbox"),
-        ),
-        lacks=(CAPACITY_TYPE, f"{AUTO_PREFIX}*"),
-        always=(ON_EC2,),
-        accelerators=aws.ACCELERATORS,
-        implied_labels=karpenter.implied_on_aws,
-    ),
-    partial(karpenter.follows_on_aws, EC2_PREFIX),
-    partial(karpenter.accelerators_on_aws, EC2_PREFIX),
+_CHOSEN_ON_EC2 = (
+    *(EC2_PREFIX + name for name in _INSTANCE_LABELS),
+    *("karpenter.k8s.aws/capacity-reservation-*", "karpenter.k8s.aws/placement-group-*"),
+    *("karpenter.k8s.aws/ec2nodeclass", "karpenter.k8s.aws/nitro-sandbox"),
 )
-
-
-def _follows_in_auto_mode(template: NodeTemplate) -> dict[str, object]:
-    return {COMPUTE_TYPE: "auto", OS: "linux", **karpenter.follows_on_aws(AUTO_PREFIX, template)}
-
-
-AUTO_MODE = karpenter.Flavour(
-    "NodeClass",
-    "eks",
-    karpenter.provisioner(
-        "EKS Auto Mode",
-        tuple(AUTO_PREFIX + name for name in _INSTANCE_LABELS),
-        lacks=(CAPACITY_TYPE, "karpenter.k8s.aws/*"),
-        accelerators=aws.ACCELERATORS,
-        implied_labels=karpenter.implied_on_aws,
-    ),
-    _follows_in_auto_mode,
-    partial(karpenter.accelerators_on_aws, AUTO_PREFIX),
+_CHOSEN_IN_AUTO_MODE = tuple(AUTO_PREFIX + name for name in _INSTANCE_LABELS)
+_KARPENTER = karpenter.provisioner(
+    "Karpenter on EC2", _CHOSEN_ON_EC2, lacks=(CAPACITY_TYPE, f"{AUTO_PREFIX}*"), always=(ON_EC2,)
+)
+_AUTO_MODE = karpenter.provisioner(
+    "EKS Auto Mode", _CHOSEN_IN_AUTO_MODE, lacks=(CAPACITY_TYPE, "karpenter.k8s.aws/*")
+)
+KARPENTER = karpenter.on_aws("EC2NodeClass", _KARPENTER, EC2_PREFIX)
+AUTO_MODE = replace(
+    karpenter.on_aws("NodeClass", _AUTO_MODE, AUTO_PREFIX),
+    fixed_labels={COMPUTE_TYPE: "auto", OS: "linux"},
 )
 AUTO_MODE_POOLS = ("general-purpose", "system")
 
@@ -209,10 +188,7 @@ def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) ->
         is_described = f"{wrapper}Name" in data or isinstance(data.get(wrapper), dict)
         return not resource.kind and is_described and data.get(wrapper, data) is not None
 
-    def read_all(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-        return (read(resource.data.get(wrapper, resource.data)) for resource in resources)
-
-    return Reader(f"aws eks {command}", recognises, read_all)
+    return Reader(command, recognises, each(lambda data: [read(data.get(wrapper, data))]))
 
 
 def _read_profile(profile: object) -> PoolFacts:
@@ -227,8 +203,8 @@ PLATFORM = Platform(
         labels=("*.amazonaws.com/*", "*.aws.com/*", "*.k8s.aws/*", "alpha.eksctl.io/*"),
     ),
     readers=[
-        _describing("describe-nodegroup", "nodegroup", lambda group: node_group(group).facts()),
-        _describing("describe-fargate-profile", "fargateProfile", _read_profile),
+        _describing("aws eks describe-nodegroup", "nodegroup", lambda one: node_group(one).facts()),
+        _describing("aws eks describe-fargate-profile", "fargateProfile", _read_profile),
     ],
     pool_labels=(POOL_LABEL,),
     state_taints=("aws-node-termination-handler/*", "NodeWithImpairedVolumes"),

@@ -3,14 +3,14 @@
 Source: eksctl-io/eksctl, pkg/apis/eksctl.io/v1alpha5 (types, defaults, validation, auto_mode).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from ..._documents.resource import Resource, dig
 from ..._values.errors import show, within
 from ..._values.syntax import check_text
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
-from ..platform import Platform, Reader
+from ..platform import Platform, Reader, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, eks
@@ -20,24 +20,23 @@ _DEFAULT_TYPE = "m5.large"
 _DEFAULT_SIZE = 2
 
 
-def _read(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for cluster in (resource.data for resource in resources):
-        for section in ("nodeGroups", "managedNodeGroups"):
-            for group in get_checked(cluster, section, list):
-                name = name_at(group, "name")
-                with within(f"pool {show(name)}"):
-                    yield _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
-        if dig(cluster, "autoModeConfig", "enabled") is True:
-            chosen = dig(cluster, "autoModeConfig", "nodePools")
-            names = chosen if isinstance(chosen, list) else eks.AUTO_MODE_POOLS
-            yield from (eks.auto_mode_pool(name) for name in eks.AUTO_MODE_POOLS if name in names)
-        for profile in get_lenient(cluster, "fargateProfiles", list):
-            name = get_lenient(profile, "name", str) or "fargate"
-            yield eks.fargate_pool(name, get_lenient(profile, "selectors", list))
-        if get_lenient(cluster, "karpenter", dict):
-            yield eks.karpenter_pool()
-        if get_lenient(cluster, "remoteNetworkConfig", dict):
-            yield eks.hybrid_pool()
+def _read(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
+    for section in ("nodeGroups", "managedNodeGroups"):
+        for group in get_checked(cluster, section, list):
+            name = name_at(group, "name")
+            with within(f"pool {show(name)}"):
+                yield _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
+    if dig(cluster, "autoModeConfig", "enabled") is True:
+        chosen = dig(cluster, "autoModeConfig", "nodePools")
+        names = chosen if isinstance(chosen, list) else eks.AUTO_MODE_POOLS
+        yield from (eks.auto_mode_pool(name) for name in eks.AUTO_MODE_POOLS if name in names)
+    for profile in get_lenient(cluster, "fargateProfiles", list):
+        name = get_lenient(profile, "name", str) or "fargate"
+        yield eks.fargate_pool(name, get_lenient(profile, "selectors", list))
+    if get_lenient(cluster, "karpenter", dict):
+        yield eks.karpenter_pool()
+    if get_lenient(cluster, "remoteNetworkConfig", dict):
+        yield eks.hybrid_pool()
 
 
 def _group(name: str, group: dict[str, Any], cluster: object, *, is_managed: bool) -> Definition:
@@ -122,5 +121,6 @@ def _is_cluster(resource: Resource) -> bool:
 
 
 PLATFORM = Platform(
-    readers=[Reader("an eksctl ClusterConfig", _is_cluster, _read)], pool_labels=(_POOL_LABEL,)
+    readers=[Reader("an eksctl ClusterConfig", _is_cluster, each(_read))],
+    pool_labels=(_POOL_LABEL,),
 )

@@ -14,7 +14,7 @@ from ..._values.normalized import NormalizedToleration
 from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import NVIDIA, TPU, Node, Provisioner
-from ..platform import Cloud, EarnedToleration, Platform, Reader
+from ..platform import Cloud, EarnedToleration, Platform, Reader, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 
@@ -161,21 +161,19 @@ def _is_cluster(resource: Resource) -> bool:
     return not resource.kind and (has_pools or has_settings or list(fields) == ["autopilot"])
 
 
-def _read_pools(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for resource in resources:
-        yield node_pool(resource.data).facts()
-        if dig(resource.data, "autoscaling", "autoprovisioned"):
-            yield on_demand_pool("auto-provisioned")
+def _read_pool(pool: dict[str, Any]) -> Iterator[PoolFacts]:
+    yield node_pool(pool).facts()
+    if dig(pool, "autoscaling", "autoprovisioned"):
+        yield on_demand_pool("auto-provisioned")
 
 
-def _read_clusters(resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for cluster in (resource.data for resource in resources):
-        for pool in get_checked(cluster, "nodePools", list):
-            yield node_pool(pool, get_lenient(cluster, "locations", list)).facts()
-        if dig(cluster, "autopilot", "enabled"):
-            yield on_demand_pool("autopilot")
-        elif dig(cluster, "autoscaling", "enableNodeAutoprovisioning"):
-            yield on_demand_pool("auto-provisioned")
+def _read_cluster(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
+    for pool in get_checked(cluster, "nodePools", list):
+        yield node_pool(pool, get_lenient(cluster, "locations", list)).facts()
+    if dig(cluster, "autopilot", "enabled"):
+        yield on_demand_pool("autopilot")
+    elif dig(cluster, "autoscaling", "enableNodeAutoprovisioning"):
+        yield on_demand_pool("auto-provisioned")
 
 
 def _tolerating(taint: Taint) -> NormalizedToleration:
@@ -199,16 +197,12 @@ def _on_demand_name(node: Node) -> str | None:
     return "auto-provisioned" if pool.startswith("nap-") else None
 
 
+_LABELS = ("cloud.google.com/*", "*.gke.io/*")
 PLATFORM = Platform(
-    Cloud(
-        "gke",
-        marks=(f"{PREFIX}*",),
-        labels=("cloud.google.com/*", "*.gke.io/*"),
-        earned_tolerations=_EARNED,
-    ),
+    Cloud("gke", marks=(f"{PREFIX}*",), labels=_LABELS, earned_tolerations=_EARNED),
     readers=[
-        Reader("gcloud container clusters describe", _is_cluster, _read_clusters),
-        Reader("gcloud container node-pools list --format=json", _is_pool, _read_pools),
+        Reader("gcloud container clusters describe", _is_cluster, each(_read_cluster)),
+        Reader("gcloud container node-pools list --format=json", _is_pool, each(_read_pool)),
     ],
     pool_labels=(POOL_LABEL,),
     state_taints=(

@@ -4,18 +4,18 @@ Source: kubernetes-sigs/karpenter, pkg/apis/v1/labels.go and pkg/scheduling/requ
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ..._documents.resource import Resource
+from ..._documents.resource import Document, Resource
 from ..._values.errors import show, within
 from ..._values.requirement import Requirement
 from ..._values.taint import Taint
 from ..fields import PlatformName, check_taints, read_requirement
 from ..labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
 from ..nodes import ACCELERATORS, AMD, NEURON, NVIDIA, NodeTemplate, Provisioner
-from ..platform import Platform, Reader
+from ..platform import Platform, Reader, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at
 from . import aws
@@ -46,16 +46,17 @@ class Flavour:
     node_class: str
     platform: PlatformName | None
     provisioner: Provisioner
-    implied: Callable[[NodeTemplate], Mapping[str, object]] = lambda _template: {}
+    implied: Callable[[NodeTemplate], Mapping[str, object]]
     """Given what a NodePool states, the labels that follow."""
-    accelerators: Callable[[NodeTemplate], tuple[str, ...] | None] = lambda _template: None
+    accelerators: Callable[[NodeTemplate], tuple[str, ...] | None]
+    fixed_labels: Mapping[str, str] = field(default_factory=dict)
 
     def facts(self, stated: Definition) -> PoolFacts:
         stated = replace(stated, pool_label=POOL_LABEL, platform=self.platform)
         template = stated.facts().template
         assert template is not None
-        implied, accelerators = self.implied(template), self.accelerators(template)
-        return replace(stated, implied=implied, accelerators=accelerators).facts()
+        implied = {**self.fixed_labels, **self.implied(template)}
+        return replace(stated, implied=implied, accelerators=self.accelerators(template)).facts()
 
 
 def provisioner(name: str, chooses: Globs, **knowledge: Any) -> Provisioner:
@@ -65,7 +66,7 @@ def provisioner(name: str, chooses: Globs, **knowledge: Any) -> Provisioner:
     )
 
 
-def implied_on_aws(key: str, value: str) -> dict[str, str]:
+def _implied_on_aws(key: str, value: str) -> dict[str, str]:
     if key != INSTANCE_TYPE and key not in (f"{prefix}family" for prefix in _AWS_PREFIXES):
         return {}
     parts = aws.parts(value) if ("." in value) == (key == INSTANCE_TYPE) else {}
@@ -73,22 +74,22 @@ def implied_on_aws(key: str, value: str) -> dict[str, str]:
     return labels | {prefix + name: parts[name] for prefix in _AWS_PREFIXES for name in parts}
 
 
-def follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
+def _follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
     """The families, categories and so on of the types or families that a pool lists."""
     follows: dict[str, object] = {}
     for key in (f"{prefix}family", INSTANCE_TYPE):
-        by_value = [implied_on_aws(key, value) for value in template.stated_values(key)]
+        by_value = [_implied_on_aws(key, value) for value in template.stated_values(key)]
         for other in by_value[0] if by_value else ():
             if other.startswith((prefix, ARCH)) and all(other in labels for labels in by_value):
                 follows[other] = [labels[other] for labels in by_value]
-    accelerators = accelerators_on_aws(prefix, template)
+    accelerators = _accelerators_on_aws(prefix, template)
     if accelerators is not None and not {NVIDIA, AMD} & {*accelerators}:
         gpu_labels = (f"{prefix}gpu-{name}" for name in ("name", "manufacturer", "count", "memory"))
         follows |= {key: None for key in gpu_labels if not template.facts_on(key)}
     return follows
 
 
-def accelerators_on_aws(prefix: str, template: NodeTemplate) -> tuple[str, ...] | None:
+def _accelerators_on_aws(prefix: str, template: NodeTemplate) -> tuple[str, ...] | None:
     names = template.stated_values(INSTANCE_TYPE) or template.stated_values(f"{prefix}family")
     names = names or template.stated_values(f"{prefix}category")
     if not names and (facts := template.facts_on(f"{prefix}category")):
@@ -99,34 +100,34 @@ def accelerators_on_aws(prefix: str, template: NodeTemplate) -> tuple[str, ...] 
     return found
 
 
-_ANYWHERE = Flavour(
-    "",
-    None,
-    provisioner(
-        "Karpenter", _OF_ANY_CLOUD, accelerators=ACCELERATORS, implied_labels=implied_on_aws
-    ),
-    partial(follows_on_aws, EC2_PREFIX),
-    partial(accelerators_on_aws, EC2_PREFIX),
-)
+def on_aws(node_class: str, maker: Provisioner, prefix: str) -> Flavour:
+    """`prefix` is that of the labels that describe an EC2 instance."""
+    on_offer = maker.accelerators or aws.ACCELERATORS
+    maker = replace(maker, accelerators=on_offer, implied_labels=_implied_on_aws)
+    follows, accelerators = partial(_follows_on_aws, prefix), partial(_accelerators_on_aws, prefix)
+    return Flavour(node_class, "eks", maker, follows, accelerators)
 
 
-def _read(flavours: Sequence[Flavour], resources: Sequence[Resource]) -> Iterator[PoolFacts]:
-    for resource in resources:
-        name = name_at(resource.data, "metadata.name")
-        with within(f"pool {show(name)}"):
-            spec = get_checked(resource.data, "spec.template.spec", dict)
-            check_taints(get_checked(spec, "startupTaints", list))  # they block no ordinary pod
-            node_class = get_lenient(spec, "nodeClassRef.kind", str)
-            flavour = next((one for one in flavours if one.node_class == node_class), _ANYWHERE)
-            stated = Definition(
-                name,
-                flavour.provisioner,
-                taints=get_checked(spec, "taints", list),
-                labels=get_checked(resource.data, "spec.template.metadata.labels", dict),
-                requirements=tuple(map(read_requirement, get_checked(spec, "requirements", list))),
-                max_nodes=count_at(resource.data, "spec.replicas", "spec.limits.nodes"),
-            )
-            yield flavour.facts(stated)
+_ANY_KARPENTER = provisioner("Karpenter", _OF_ANY_CLOUD, accelerators=ACCELERATORS)
+_ANYWHERE = replace(on_aws("", _ANY_KARPENTER, EC2_PREFIX), platform=None)
+
+
+def _read(flavours: Sequence[Flavour], pool: Document) -> Iterator[PoolFacts]:
+    name = name_at(pool, "metadata.name")
+    with within(f"pool {show(name)}"):
+        spec = get_checked(pool, "spec.template.spec", dict)
+        check_taints(get_checked(spec, "startupTaints", list))  # they block no ordinary pod
+        node_class = get_lenient(spec, "nodeClassRef.kind", str)
+        flavour = next((known for known in flavours if known.node_class == node_class), _ANYWHERE)
+        stated = Definition(
+            name,
+            flavour.provisioner,
+            taints=get_checked(spec, "taints", list),
+            labels=get_checked(pool, "spec.template.metadata.labels", dict),
+            requirements=tuple(map(read_requirement, get_checked(spec, "requirements", list))),
+            max_nodes=count_at(pool, "spec.replicas", "spec.limits.nodes"),
+        )
+        yield flavour.facts(stated)
 
 
 def is_node_pool(resource: Resource) -> bool:
@@ -135,7 +136,7 @@ def is_node_pool(resource: Resource) -> bool:
 
 def platform(flavours: Sequence[Flavour]) -> Platform:
     return Platform(
-        readers=[Reader("a Karpenter NodePool", is_node_pool, partial(_read, flavours))],
+        readers=[Reader("a Karpenter NodePool", is_node_pool, each(partial(_read, flavours)))],
         pool_labels=(POOL_LABEL, "karpenter.sh/provisioner-name"),
         start_up_taints=("karpenter.sh/unregistered",),
         state_taints=(DISRUPTED.key, "karpenter.sh/disruption"),
