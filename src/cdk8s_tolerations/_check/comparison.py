@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .._documents.resource import Resource
+from .._placement.admission import Tolerations
 from .._placement.new_taints import NewTaints, Tainting
 from .._pools.pool import NodePool, facts_of
-from .._values.normalized import NormalizedToleration, seconds_to_eviction
+from .._values.normalized import seconds_to_eviction
 from .._values.taint import Taint
 from .._workloads.built_in import kind_name
 from .findings import Finding, NotJudged
@@ -116,7 +117,7 @@ def _change(before: list[Workload], after: list[Workload], new: NewTaints) -> Wo
 
 
 def _evictions(before: list[Workload], after: list[Workload], new: NewTaints) -> list[Evicted]:
-    """The pods that run now have the old tolerations."""
+    """The pools that evict its running pods. Those pods have the old tolerations."""
     found: dict[NodePool, list[tuple[int, Sequence[Taint]]]] = defaultdict(list)
     for placement in (workload.placement for workload in before):
         if placement.pod.site.replicas == 0:
@@ -135,9 +136,7 @@ def _evictions(before: list[Workload], after: list[Workload], new: NewTaints) ->
     return evicted
 
 
-def _eviction(
-    tolerations: Sequence[NormalizedToleration], tainting: Tainting
-) -> tuple[int, Sequence[Taint]] | None:
+def _eviction(tolerations: Tolerations, tainting: Tainting) -> tuple[int, Sequence[Taint]] | None:
     """After how many seconds a running pod is evicted, and by which taints."""
     seconds = seconds_to_eviction(tolerations, tainting.gained)
     if seconds is None:

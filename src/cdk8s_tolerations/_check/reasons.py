@@ -8,7 +8,6 @@ from .._placement.fit import (
     Doubt,
     Helper,
     Insufficient,
-    Objection,
     PoolFit,
     Refused,
     Unclaimed,
@@ -22,26 +21,9 @@ from .._values.errors import listed
 from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME
 
-_OBJECTIONS = {
-    Objection.TOLERATIONS: "the API server refuses its tolerations",
-    Objection.SELECTOR: "the API server refuses its node selection",
-    Objection.ANNOTATION: "its namespace has a value for {} that cannot be read",
-    Objection.WHITELIST: "its namespace's whitelist leaves out the tolerations {}",
-    Objection.NAMESPACE_SELECTOR: "its nodeSelector contradicts its namespace's, {}",
-}
-_HELPERS = {
-    Helper.SCHEDULER: "the scheduler {name} goes by other rules than the default one",
-    Helper.RUNTIME_CLASS: "RuntimeClass {name}, which is not in the manifests, tolerates {taints}",
-    Helper.KUEUE: "a flavor of Kueue's queue {name} tolerates {taints}",
-    Helper.SCHEDULING_GATE: "whoever lifts the scheduling gate {name} tolerates {taints}",
-    Helper.NAMESPACE: "the cluster runs PodTolerationRestriction, so that Namespace {name} "
-    "tolerates {taints}",
-    Helper.CLOUD: "{name} adds a toleration of {taints} for such a selector, which is undocumented",
-}
-
 
 def reasons(fit: PoolFit) -> list[str]:
-    """All that there is to say of an outcome."""
+    """A fit's blockers, doubts and eviction, each in words."""
     found = [*map(detailed_reason, fit.blockers), *map(condition, fit.doubts)]
     if fit.eviction:
         found.append(f"evicted after {fit.eviction.seconds} s by {fit.eviction.taint}")
@@ -56,7 +38,7 @@ def blocker_rows(
 
 
 def reason(blocker: Blocker) -> str:
-    """The same for every pool that it blocks."""
+    """A blocker in words that hold for every pool that it blocks."""
     match blocker:
         case Unmet((source, requirement)):
             empty = f"{source} has an empty term, which matches no node"
@@ -70,11 +52,11 @@ def reason(blocker: Blocker) -> str:
         case Claimed(pool):
             return f"the Fargate profile {pool.name} takes these pods"
         case Refused(objection, subjects):
-            return _OBJECTIONS[objection].format(listed(subjects))
+            return objection.value.format(listed(subjects))
 
 
 def detailed_reason(blocker: Blocker) -> str:
-    """With what the pool has instead."""
+    """Like `reason`, and adds what the pool has instead."""
     if isinstance(blocker, Insufficient):
         offered = format_quantity(blocker.offered) if blocker.offered else "none"
         return f"{reason(blocker)}; a node has {offered}"
@@ -103,4 +85,4 @@ def condition(doubt: Doubt) -> str:
         case _:
             name = doubt.name.upper() if doubt.helper is Helper.CLOUD else doubt.name
             taints = listed([str(taint) for taint in doubt.taints])
-            return f"only if {_HELPERS[doubt.helper].format(name=name, taints=taints)}"
+            return f"only if {doubt.helper.value.format(name=name, taints=taints)}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .._check.comparison import Comparison, Evicted
 from .._check.findings import heading, title
 from .._values.errors import counted, listed, printable
-from .formats import annotations, as_json, finding_as_text
+from .formats import annotations, as_json, finding_as_text, identity_fields
 from .markup import annotation, code, fenced
 from .terminal import Line
 
@@ -26,12 +26,8 @@ class _Section(NamedTuple):
 
 def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
     """`quote` is given every piece of text that comes from a file."""
-    evicted, stranded, moved, came_and_went = sections = [
-        _Section("Evicted", "warning", []),
-        _Section("Stranded", "warning", []),
-        _Section("Moved", "notice", []),
-        _Section("Added or removed", "notice", []),
-    ]
+    evicted, stranded = _Section("Evicted", "warning", []), _Section("Stranded", "warning", [])
+    moved, turnover = _Section("Moved", "notice", []), _Section("Added or removed", "notice", [])
     for change in comparison.changes:
         resource = change.resource
         name = quote(title(resource.kind, resource.namespace, resource.name, change.site))
@@ -40,13 +36,13 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         if change.is_stranded:
             stranded.sentences.append(f"{name} loses {loses}, and fits no pool.")
         elif change.status == "added":
-            came_and_went.sentences.append(f"{name} is new, and fits {gains or 'no pool'}.")
+            turnover.sentences.append(f"{name} is new, and fits {gains or 'no pool'}.")
         elif change.status == "removed":
-            came_and_went.sentences.append(f"{name} is gone.")
+            turnover.sentences.append(f"{name} is gone.")
         elif gains or loses:
             moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
             moved.sentences.append(f"{name} {' and '.join(moves)}.")
-    return [section for section in sections if section.sentences]
+    return [section for section in (evicted, stranded, moved, turnover) if section.sentences]
 
 
 def _eviction(evicted: Evicted, quote: _Quote) -> str:
@@ -102,10 +98,7 @@ def _text(comparison: Comparison) -> Iterator[Line]:
 def _json(comparison: Comparison) -> list[Line]:
     changes = [
         {
-            "kind": change.resource.kind,
-            "namespace": change.resource.namespace,
-            "name": change.resource.name,
-            "site": change.site,
+            **identity_fields(change.resource, change.site),
             "status": change.status,
             "gains": change.gains,
             "loses": change.loses,
@@ -117,12 +110,10 @@ def _json(comparison: Comparison) -> list[Line]:
         for change in comparison.changes
     ]
     return as_json(
-        {
-            "changes": changes,
-            "new_findings": comparison.new_findings,
-            "fixed_findings": comparison.fixed_findings,
-            "not_judged": comparison.not_judged,
-        }
+        changes=changes,
+        new_findings=comparison.new_findings,
+        fixed_findings=comparison.fixed_findings,
+        not_judged=comparison.not_judged,
     )
 
 

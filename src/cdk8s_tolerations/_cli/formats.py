@@ -7,6 +7,7 @@ from .._check.findings import Finding, NotJudged, body, heading, title
 from .._check.reasons import reasons
 from .._check.report import Report, cluster_of, error_count, summary, workload_count
 from .._check.workload import Workload
+from .._documents.resource import Resource
 from .markup import annotation, fenced
 from .terminal import Line
 
@@ -29,25 +30,24 @@ def annotations(findings: Iterable[Finding], not_judged: Iterable[NotJudged]) ->
         yield [annotation("notice", "not judged", f"{skipped.title}\n{skipped.reason}")]
 
 
-def as_json(fields: object) -> list[Line]:
+def as_json(**fields: object) -> list[Line]:
     return [[json.dumps(fields, indent=2, default=vars)]]
+
+
+def identity_fields(resource: Resource, site: str | None) -> dict[str, object]:
+    kind, namespace, name = resource.kind, resource.namespace, resource.name
+    return {"kind": kind, "namespace": namespace, "name": name, "site": site}
 
 
 def placements_as_json(workloads: Sequence[Workload], report: Report) -> list[Line]:
     def placed(workload: Workload) -> dict[str, object]:
-        resource, fits = workload.resource, map(workload.placement.fit, workload.placement.pools)
-        return {
-            "kind": resource.kind,
-            "namespace": resource.namespace,
-            "name": resource.name,
-            "site": workload.site,
-            "pools": [
-                {"pool": fit.pool.name, "outcome": fit.outcome.value, "reasons": reasons(fit)}
-                for fit in fits
-            ],
-        }
+        pools = [
+            {"pool": fit.pool.name, "outcome": fit.outcome.value, "reasons": reasons(fit)}
+            for fit in map(workload.placement.fit, workload.placement.pools)
+        ]
+        return identity_fields(workload.resource, workload.site) | {"pools": pools}
 
-    return as_json({"workloads": list(map(placed, workloads)), "not_judged": report.not_judged})
+    return as_json(workloads=list(map(placed, workloads)), not_judged=report.not_judged)
 
 
 def _text(report: Report, _problems: Sequence[str]) -> Iterator[Line]:
@@ -61,15 +61,13 @@ def _text(report: Report, _problems: Sequence[str]) -> Iterator[Line]:
 def _json(report: Report, problems: Sequence[str]) -> list[Line]:
     errors = error_count(report)
     return as_json(
-        {
-            "workloads": workload_count(report),
-            "errors": errors,
-            "warnings": len(report.findings) - errors,
-            "silenced": report.silenced,
-            "unreadable": problems,
-            "findings": report.findings,
-            "not_judged": report.not_judged,
-        }
+        workloads=workload_count(report),
+        errors=errors,
+        warnings=len(report.findings) - errors,
+        silenced=report.silenced,
+        unreadable=problems,
+        findings=report.findings,
+        not_judged=report.not_judged,
     )
 
 

@@ -24,9 +24,8 @@ def annotation(
     level: str, title: str, message: str, file: str | None = None, line: int | None = None
 ) -> str:
     given = {"file": file, "line": file and line, "title": title}
-    properties = (
-        f"{name}={str(value).translate(_IN_PROPERTY)}" for name, value in given.items() if value
-    )
+    stated = {name: str(value) for name, value in given.items() if value}
+    properties = (f"{name}={value.translate(_IN_PROPERTY)}" for name, value in stated.items())
     return f"::{level} {','.join(properties)}::{message.translate(_IN_MESSAGE)}"
 
 

@@ -54,10 +54,8 @@ def unreadable(error: OSError) -> str:
 
 def _entries(folder: Path, skipped: Sequence[str]) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        wanted = [
-            one for one in entries if not any(fnmatchcase(one.name, glob) for glob in skipped)
-        ]
-    return sorted(wanted, key=lambda entry: entry.name)
+        by_name = sorted(entries, key=lambda entry: entry.name)
+    return [one for one in by_name if not any(fnmatchcase(one.name, glob) for glob in skipped)]
 
 
 def _is_document(path: Path) -> bool:

@@ -54,7 +54,7 @@ def is_binary_plan(data: bytes) -> bool:
 
 
 def refuse_if_terraforms(text: str, name: str, not_json: str | None) -> None:
-    """For text that is not JSON. The YAML parser would quote it, or take a secret for a key."""
+    """Refuse Terraform's text before the YAML parser sees it: an error might quote a secret."""
     if _MANIFEST_OR_POOLS.search(text):
         return
     if _JSON_KEY.search(text):

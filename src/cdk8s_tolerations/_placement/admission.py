@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from .._podspec.requests import Requests
 from .._values.normalized import NormalizedToleration
 from .._values.quantity import is_extended
 
@@ -49,10 +50,8 @@ def with_extended_resources(tolerations: Tolerations, resources: Iterable[str]) 
     return _add_or_overwrite(tolerations, [exists(name, "NoSchedule") for name in extended])
 
 
-def with_namespace(
-    tolerations: Tolerations, defaults: Tolerations, *, is_best_effort: bool
-) -> Tolerations:
-    added = defaults if is_best_effort else [*defaults, _MEMORY_PRESSURE]
+def with_namespace(tolerations: Tolerations, defaults: Tolerations, pod: Requests) -> Tolerations:
+    added = defaults if pod.is_best_effort else [*defaults, _MEMORY_PRESSURE]
     return merged(tolerations, added) if added else tolerations
 
 

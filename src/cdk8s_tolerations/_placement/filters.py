@@ -66,14 +66,14 @@ class LabelFilter(NodeFilter):
     def doubts(self, node: NodeSet) -> list[Unmet]:
         return self._short_of(Confidence.EXPECTED, node)
 
-    def _short_of(self, confidence: Confidence, node: NodeSet) -> list[Unmet]:
+    def _short_of(self, level: Confidence, node: NodeSet) -> list[Unmet]:
         failing = self._cluster.nodes[first(node)]
         if len(self._constraints) == 1:
             return [Unmet(self._constraints[0], failing)]
         # Where each could hold alone, they contradict each other, and all are to blame.
-        match, level = self._cluster.labels.match, Match.level_of(confidence)
-        alone = [one for one in self._constraints if not match((one.requirement,))[level] & node]
-        return [Unmet(constraint, failing) for constraint in alone or self._constraints]
+        match, constraints = self._cluster.labels.match, self._constraints
+        alone = [one for one in constraints if not match((one.requirement,)).at_least(level) & node]
+        return [Unmet(constraint, failing) for constraint in alone or constraints]
 
 
 class ResourceFilter(NodeFilter):
@@ -155,8 +155,7 @@ def passing(filters: Iterable[NodeFilter], nodes: Match) -> Match:
 
 def nearest(nodes: NodeSet, filters: Sequence[NodeFilter], confidence: Confidence) -> NodeSet:
     """The node that comes furthest through the filters."""
-    level = Match.level_of(confidence)
     for node_filter in filters:
-        if passed := nodes & node_filter.match[level]:
+        if passed := nodes & node_filter.match.at_least(confidence):
             nodes = passed
     return 1 << first(nodes)

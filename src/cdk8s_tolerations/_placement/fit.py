@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from .._podspec.selection import NodeConstraint
@@ -54,12 +54,11 @@ class Claimed:
 
 
 class Objection(Enum):
-    TOLERATIONS = auto()
-    SELECTOR = auto()
-    ANNOTATION = auto()
-    """The namespace has one that cannot be read."""
-    WHITELIST = auto()
-    NAMESPACE_SELECTOR = auto()
+    TOLERATIONS = "the API server refuses its tolerations"
+    SELECTOR = "the API server refuses its node selection"
+    ANNOTATION = "its namespace has a value for {} that cannot be read"
+    WHITELIST = "its namespace's whitelist leaves out the tolerations {}"
+    NAMESPACE_SELECTOR = "its nodeSelector contradicts its namespace's, {}"
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,14 @@ class Refused:
 class Helper(Enum):
     """What may get a pod past a taint, though no file shows that it will."""
 
-    SCHEDULER = auto()
-    RUNTIME_CLASS = auto()
-    KUEUE = auto()
-    SCHEDULING_GATE = auto()
-    NAMESPACE = auto()
-    CLOUD = auto()
+    SCHEDULER = "the scheduler {name} goes by other rules than the default one"
+    RUNTIME_CLASS = "RuntimeClass {name}, which is not in the manifests, tolerates {taints}"
+    KUEUE = "a flavor of Kueue's queue {name} tolerates {taints}"
+    SCHEDULING_GATE = "whoever lifts the scheduling gate {name} tolerates {taints}"
+    NAMESPACE = (
+        "the cluster runs PodTolerationRestriction, so that Namespace {name} tolerates {taints}"
+    )
+    CLOUD = "{name} adds a toleration of {taints} for such a selector, which is undocumented"
 
 
 @dataclass(frozen=True)

@@ -46,9 +46,6 @@ class LabelIndex:
         self.match = cache(self._match)
         self.with_value = cache(lambda key, value: node_set(self._positions[key].get(value, ())))
         self.with_key = cache(lambda key: node_set([*chain(*self._positions[key].values())]))
-        self.known_to_have = cache(
-            lambda key, value: self.match((Requirement(key, "In", (value,)),)).certain
-        )
         self.changeable = cache(self._changeable)
         self._unsettled = cache(self._find_unsettled)
 

@@ -56,9 +56,8 @@ class Namespace(NamedTuple):
             return Refused(Objection.ANNOTATION, self.unreadable)
         for invalid in self.invalid_defaults:
             # The merge drops it for a broader one, but of two that are alike it keeps the later.
-            if not any(
-                contains(one, invalid) and not contains(invalid, one) for one in tolerations
-            ):
+            broader = (toleration for toleration in tolerations if contains(toleration, invalid))
+            if all(contains(invalid, toleration) for toleration in broader):
                 return Refused(Objection.ANNOTATION, (DEFAULTS,))
         if conflicts := [
             f"{key}={value}"

@@ -29,10 +29,8 @@ class Match(NamedTuple):
     def of(nodes: NodeSet, confidence: Confidence) -> Match:
         return Match(*(nodes if confidence >= level else 0 for level in _LEVELS))
 
-    @staticmethod
-    def level_of(confidence: Confidence) -> int:
-        """The position of the nodes that pass with that much."""
-        return _LEVELS.index(confidence)
+    def at_least(self, confidence: Confidence) -> NodeSet:
+        return self[_LEVELS.index(confidence)]
 
     def __and__(self, other: Match) -> Match:
         return Match(self[0] & other[0], self[1] & other[1], self[2] & other[2])

@@ -19,6 +19,8 @@ from .pod import Pod
 from .room import Room, Topology
 from .scheduler import Scheduler
 
+_BlockersOn = Callable[[NodeSet], Sequence[Blocker]]
+
 
 class Placement:
     """Only the sets of nodes are worked out at once. A `PoolFit` is made when it is asked for."""
@@ -64,10 +66,8 @@ class Placement:
         if not lasting:
             return fit._replace(outcome=Outcome.EVICTED, eviction=self._evictions.first_on(nodes))
         soft = self.cluster.taints.soft
-        preferred = union(
-            tolerated.nodes & soft.passed_with(tolerated.certainly)
-            for tolerated in self._taints.tolerated
-        )
+        tolerated = self._taints.tolerated
+        preferred = union(here.nodes & soft.passed_with(here.certainly) for here in tolerated)
         # A DaemonSet's controller has chosen the node before the scheduler could prefer another.
         if not self.pod.is_daemon_set and not lasting & preferred:
             return fit._replace(outcome=Outcome.AVOIDED)
@@ -132,8 +132,9 @@ class Placement:
 
     def fitting_with(self, key: str, value: str) -> list[NodePool]:
         """The pools that it fits and that are known to have this label."""
-        nodes = self._fitting.expected & self.cluster.labels.known_to_have(key, value)
-        if not nodes or self.pod.selection.contradiction([Requirement(key, "In", (value,))]):
+        labelled = (Requirement(key, "In", (value,)),)
+        nodes = self._fitting.expected & self.cluster.labels.match(labelled).certain
+        if not nodes or self.pod.selection.contradiction(labelled):
             return []
         return self.cluster.pools_with(nodes)
 
@@ -198,9 +199,7 @@ class Placement:
     def _taint_blocked(self, nodes: NodeSet) -> Iterator[PoolFit]:
         return self._by_pool(nodes & ~self._taints.match.expected, self._taints.blockers)
 
-    def _by_pool(
-        self, nodes: NodeSet, why: Callable[[NodeSet], Sequence[Blocker]]
-    ) -> Iterator[PoolFit]:
+    def _by_pool(self, nodes: NodeSet, why: _BlockersOn) -> Iterator[PoolFit]:
         for pool in self.cluster.pools_with(nodes):
             blockers = why(nodes & self.cluster.members(pool))
             yield PoolFit(pool, Outcome.BLOCKED, blockers)
@@ -208,9 +207,7 @@ class Placement:
     def _blockers(self, nodes: NodeSet) -> list[Blocker]:
         """A selector says where the pod is meant to go, so its constraints weigh most."""
         by_term = (_blockers(nodes, [*term, *self._filters.others]) for term in self._filters.terms)
-        return min(
-            by_term, key=lambda found: (sum(type(one) is Unmet for one in found), len(found))
-        )
+        return min(by_term, key=lambda why: (sum(type(one) is Unmet for one in why), len(why)))
 
     def _doubts(self, nodes: NodeSet) -> list[Doubt]:
         by_term = []

@@ -100,9 +100,7 @@ class Admission:
         defaulted = restricted = admission.with_defaults(created)
         if namespace or self.cluster.runs_namespace_plugins:
             defaults = namespace.defaults if namespace else []
-            restricted = admission.with_namespace(
-                defaulted, defaults, is_best_effort=requests.is_best_effort
-            )
+            restricted = admission.with_namespace(defaulted, defaults, requests)
         admitted = self._completed(restricted, requests, runtime_class)
         selection = NodeSelection.read(spec)
         # A DaemonSet's controller chooses the nodes, before admission adds anything.

@@ -24,7 +24,7 @@ def daemonset_gap(workload: Workload) -> Iterator[Note]:
         gaps = list(placement.blocked_only_by_taints())
     if gaps:
         rows = blocker_rows(gaps, reason)
-        fix = _close(workload, gaps)
+        fix = _fix_for_gaps(workload, gaps)
         message = compose("It selects nodes that will get none of its pods.", rows, fix=fix)
         yield Note(message, about=[fit.pool.name for fit in gaps])
 
@@ -50,8 +50,8 @@ def is_for_another_system(placement: Placement) -> bool:
     return all(system and not placement.some_node_meets(system) for system in systems)
 
 
-def _close(workload: Workload, gaps: list[PoolFit]) -> str:
-    """An agent that may run on Linux has nothing to gain from Windows nodes."""
+def _fix_for_gaps(workload: Workload, gaps: list[PoolFit]) -> str:
+    """The fix for the gaps. An agent that may run on Linux is kept off Windows nodes."""
     steps, on_linux = [], [Requirement(OS, "In", ("linux",))]
     may_run_on_linux = not workload.placement.pod.selection.contradiction(on_linux)
     if may_run_on_linux and any(map(fixes.is_windows, gaps)):

@@ -18,11 +18,9 @@ from .note import Note
 def near_miss(workload: Workload) -> Iterator[Note]:
     placement = workload.placement
     # While the pod runs somewhere, a toleration that matches another pool's taint is no slip.
-    suspects = [
-        toleration
-        for toleration in placement.pod.own
-        if not (placement.fits_somewhere and placement.matches_a_taint(toleration))
-    ]
+    suspects = placement.pod.own
+    if placement.fits_somewhere:
+        suspects = [suspect for suspect in suspects if not placement.matches_a_taint(suspect)]
     if placement.pod.unseen or not suspects or not any(_meant_for(placement)):
         return
     # Nearly all are like no taint at all, and then no pool need be looked at.

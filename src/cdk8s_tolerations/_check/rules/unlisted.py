@@ -9,11 +9,11 @@ from ..._pools.platforms import POOL_LABELS, eks, karpenter, owner_of
 from ..._pools.pool import PoolFacts, facts_of
 from ..._values.requirement import Requirement
 
-_BY_FARGATE = {Unclaimed(), Untolerated(eks.FARGATE_TAINT, is_ephemeral=False)}
+_BY_FARGATE = (Unclaimed(), Untolerated(eks.FARGATE_TAINT, is_ephemeral=False))
 
 
 def unlisted_home(placement: Placement) -> str | None:
-    """The condition on which it would run after all."""
+    """What must exist outside the files for the pod to run, such as a Fargate profile."""
     pools = [facts_of(pool) for pool in placement.pools]
     if any(_may_go_to_fargate(placement.pod, fit, pools) for fit in placement.fits):
         return "a Fargate profile selects it"
@@ -25,11 +25,7 @@ def unlisted_home(placement: Placement) -> str | None:
 
 
 def _may_go_to_fargate(pod: Pod, fit: PoolFit, pools: Sequence[PoolFacts]) -> bool:
-    is_only_unclaimed = all(
-        isinstance(blocker, Unclaimed | Untolerated) and blocker in _BY_FARGATE
-        for blocker in fit.blockers
-    )
-    if pod.is_daemon_set or not is_only_unclaimed:
+    if pod.is_daemon_set or not all(blocker in _BY_FARGATE for blocker in fit.blockers):
         return False
     template = facts_of(fit.pool).template
     if template and template.profile:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..._documents.resource import Location, dotted
+from ..findings import Severity
 from ..workload import Fault, Manifest
 from .note import Note
 
@@ -32,12 +33,9 @@ def repeated_key(manifest: Manifest) -> Iterator[Note]:
 
 def invalid_selector(manifest: Manifest) -> Iterator[Note]:
     for location, reason, _, site in manifest.selector_faults:
-        yield Note(
-            f"{dotted(location)}: {reason}",
-            severity="warning" if site and not site.is_exact else None,
-            site=site.path if site else None,
-            about=[reason],
-        )
+        severity: Severity | None = "warning" if site and not site.is_exact else None
+        path = site.path if site else None
+        yield Note(f"{dotted(location)}: {reason}", severity, site=path, about=[reason])
     for wrong, right in manifest.misplaced:
         if wrong[-1] != "tolerations":
             yield _move(wrong, right)
