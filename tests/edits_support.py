@@ -8,7 +8,7 @@ from cdk8s_tolerations._edits import calls
 from cdk8s_tolerations._edits.planning import Rendered, plan
 from cdk8s_tolerations._edits.record import Record
 from cdk8s_tolerations._edits.tree import Tree
-from cdk8s_tolerations._podspec.affinity import Preference, any_of
+from cdk8s_tolerations._podspec.affinity import any_of
 from cdk8s_tolerations._workloads.registry import PodPath, read_entries
 
 
@@ -72,23 +72,30 @@ class Scope:
     def revoke(self, *items, **aim):
         return self._add(calls.Revoke, items, aim)
 
-    def pin(self, *pools, **aim):
+    def pin(self, *pools, override=False, **aim):
         taints = [taint for pool in pools for taint in pool.taints]
-        return self._add(calls.Pin, taints, aim, pools=pools)
+        return self._add(calls.Pin, taints, aim, pools=pools, override=override)
 
     def prefer(self, pool, **aim):
-        preference = Preference(100, *any_of([pool.selector]))
-        return self._add(calls.Prefer, pool.taints, aim, pool=pool, preference=preference)
+        (wanted,) = any_of([pool.selector])
+        return self._add(calls.Prefer, pool.taints, aim, pool=pool, requirements=wanted, weight=100)
 
-    def attract(self, labels, **aim):
-        return self._add(calls.Attract, [], aim, requirements=any_of([labels])[0])
+    def attract(self, labels, override=False, **aim):
+        (wanted,) = any_of([labels])
+        return self._add(calls.Attract, [], aim, requirements=wanted, override=override)
+
+    def avoid(self, labels, **aim):
+        return self._add(calls.Avoid, [], aim, requirements=any_of([labels])[0])
+
+    def spread(self, key, **aim):
+        return self._add(calls.Spread, [], aim, key=key, max_skew=1, is_required=False)
 
     def exclude(self, name):
         self.record.excluded[self.app.record(name)] = calls.Origin.of_caller()
         return self
 
-    def add_pod_path(self, kind, path):
-        self.record.pod_paths[PodPath(kind, path)] = calls.Origin.of_caller()
+    def add_pod_path(self, kind, path, names=()):
+        self.record.pod_paths[PodPath(kind, path, tuple(names))] = calls.Origin.of_caller()
         return self
 
     def add_custom_resources(self, source):

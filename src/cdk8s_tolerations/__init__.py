@@ -6,7 +6,9 @@ import shutil as _shutil
 import typing as _typing
 
 from . import presets
+from ._documents import representers as _representers
 from ._pools.pool import NodePool
+from ._values import items as _items
 from ._values.enums import TaintEffect, TolerationOperator
 from ._values.errors import SchedulingWarning, TolerationsError
 from ._values.eviction import eviction_delay
@@ -37,8 +39,19 @@ __all__ = [
     "presets",
 ]
 
+
+def _read_query(query: object) -> dict[str, _typing.Any]:
+    # Whoever holds one of cdk8s-plus's queries has started Node already.
+    from ._synth.bridge import bridge  # noqa: PLC0415
+
+    return bridge().read_query(query)
+
+
+_items.QueryFields.read = _read_query
+_representers.register()
+
 # These wait until they are asked for: importing cdk8s starts a Node process,
-# and an app that only adds tolerations need not load the check or a YAML parser.
+# and an app that only adds tolerations need not load the check.
 _DEFERRED = {
     "Finding": "._check.findings",
     "PlacementCheck": "._synth.placement_check",

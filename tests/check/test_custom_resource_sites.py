@@ -32,12 +32,11 @@ def test_it_is_an_error_only_where_the_operator_copies_the_fields():
     assert verdict(custom("serving.knative.dev/Service", template()), [GPU]) == "unschedulable"
 
 
-def test_a_finding_names_its_site_and_gives_yaml_where_a_call_would_reach_the_others():
+def test_a_finding_names_its_site_and_ends_with_a_call_for_that_site():
     (finding,) = check([ray(nodeSelector=GPU.selector)], [GENERAL, GPU]).findings
     assert finding.site == WORKERS
     assert f"RayCluster web at {WORKERS}" in str(finding)
-    added = '{key: "gpu", operator: "Exists", effect: "NoSchedule"}'
-    assert finding.message.endswith(f"add {added} to {WORKERS}.tolerations")
+    assert finding.message.endswith('names=["default/web"], sites=["workerGroupSpecs"])')
 
 
 def test_the_yaml_keeps_what_the_site_inherits():
@@ -46,6 +45,7 @@ def test_the_yaml_keeps_what_the_site_inherits():
         {"name": "b", "container": {}, "nodeSelector": GPU.selector},
     ]
     workflow = custom("argoproj.io/Workflow", {"tolerations": [exists("old")], "templates": steps})
+    workflow["metadata"] = {}  # so that no call can name it
     assert 'set spec.templates[1].tolerations to [{key: "old"' in message(workflow, [GENERAL, GPU])
 
 
@@ -56,7 +56,7 @@ def test_pools_for_takes_any_site_or_one_and_tells_namesakes_by_their_kind():
     assert report.pools_for("web") == ["gpu", "general"]
     assert report.pools_for("web", site=WORKERS) == ["gpu"]
     with pytest.raises(TolerationsError, match="has no site"):
-        report.pools_for("web", site="spec")
+        report.pools_for("web", site="gpu")
     report = check([cluster, manifest()], [GPU, GENERAL])
     assert report.pools_for("Deployment/web") == ["general"]
     assert report.pools_for("RayCluster/web") == ["gpu", "general"]

@@ -40,7 +40,8 @@ class Program:
         steps += [self.pin, self.exclude, self.patch, self.tolerate_with_plus]
         steps += [self.add_scope, self.add_widget, self.add_pod_path]
         steps += [self.prefer, self.attract, self.attract_with_plus]
-        for _ in range(50):
+        steps += [self.avoid, self.spread]
+        for _ in range(56):
             self.random.choice(steps)()
             render = self.random.choice([None, self.app.synth, self.charts[0].to_json])
             if with_synths and render:
@@ -92,7 +93,7 @@ class Program:
         # A second pool for the same scope raises. No two globs overlap, or the synth could fail.
         with contextlib.suppress(TolerationsError):
             pools = self.random.sample(POOLS, self.random.randint(1, 2))
-            self.scheduling().pin(*pools, **self.filters())
+            self.scheduling().pin(*pools, override=self.random.random() < 0.3, **self.filters())
 
     def prefer(self):
         pool, weight = self.random.choice(POOLS), self.random.choice([10, 100])
@@ -101,7 +102,15 @@ class Program:
 
     def attract(self):
         node, weight = self.random.choice(NODES), self.random.choice([None, None, 5])
-        self.scheduling().attract(node, weight=weight, **self.filters())
+        override = self.random.random() < 0.3
+        self.scheduling().attract(node, weight=weight, override=override, **self.filters())
+
+    def avoid(self):
+        node, weight = self.random.choice(["old", "zone=z,hot"]), self.random.choice([None, 5])
+        self.scheduling().avoid(node, weight=weight, **self.filters())
+
+    def spread(self):
+        self.scheduling().spread(self.random.choice(["zone", "rack"]), **self.filters())
 
     def attract_with_plus(self):
         for workload in self.some_workload():
@@ -132,4 +141,6 @@ def test_synths_in_between_change_nothing():
     assert sum("tolerations:" in text for text in results) > 20
     assert sum("nodeSelector:" in text for text in results) > 5
     assert sum("nodeSelectorTerms:" in text for text in results) > 10
+    assert sum("NotIn" in text for text in results) > 5
+    assert sum("maxSkew:" in text for text in results) > 5
     assert sum("preference:" in text for text in results) > 10

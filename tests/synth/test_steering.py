@@ -4,7 +4,7 @@ import cdk8s
 import cdk8s_plus_34 as kplus
 import pytest
 from constructs_support import deployment, keys, raw, specs
-from support import affinity, karpenter_pool, manifest, nest
+from support import affinity, at, karpenter_pool, manifest, nest
 
 from cdk8s_tolerations import (
     NodePool,
@@ -60,11 +60,91 @@ def test_one_attract_gives_the_bytes_of_cdk8s_plus(queries, weight):
         assert synth(Scheduling.of, **props) == synth(lambda web: web.scheduling, **props)
 
 
-def test_a_mapping_gives_each_label_its_values():
-    node = {"disk": "ssd", "zone": ["b", "a"], "rack": {"2", "3", "1"}}
-    assert steered(lambda scheduling: scheduling.attract(node))["affinity"] == affinity(
-        [("disk", "In", "ssd"), ("zone", "In", "b", "a"), ("rack", "In", "1", "2", "3")]
+@pytest.mark.parametrize(
+    ("node", "term"),
+    [
+        (
+            {"disk": "ssd", "zone": ["b", "a"], "rack": {"2", "3", "1"}},
+            [("disk", "In", "ssd"), ("zone", "In", "b", "a"), ("rack", "In", "1", "2", "3")],
+        ),
+        (A, [("pool", "In", "a")]),
+        ("tier in (a, b),disk!=hdd", [("tier", "In", "a", "b"), ("disk", "NotIn", "hdd")]),
+        (" zone == a , in=in,x=", [("zone", "In", "a"), ("in", "In", "in"), ("x", "In", "")]),
+        (
+            "a.io/b notin(c),n>8,n<64",
+            [("a.io/b", "NotIn", "c"), ("n", "Gt", "8"), ("n", "Lt", "64")],
+        ),
+    ],
+)
+def test_a_mapping_a_pool_and_text_each_give_their_term(node, term):
+    assert steered(lambda scheduling: scheduling.attract(node))["affinity"] == affinity(term)
+
+
+def test_a_bare_key_exists_and_avoid_turns_it_around():
+    def operators(call):
+        terms = at(steered(call)["affinity"], TERMS)
+        return [[part["operator"] for part in term["matchExpressions"]] for term in terms]
+
+    assert operators(lambda call: call.attract("gpu,!spot")) == [["Exists", "DoesNotExist"]]
+    assert operators(lambda call: call.avoid("gpu,!spot")) == [["DoesNotExist"], ["Exists"]]
+
+
+def test_avoid_reaches_a_daemon_set():
+    chart = cdk8s.Testing.chart()
+    raw(chart, manifest("DaemonSet"))
+    Scheduling.of(chart).avoid("eks.amazonaws.com/compute-type=fargate")
+    kept_off = ("eks.amazonaws.com/compute-type", "NotIn", "fargate")
+    assert specs(chart)["web"]["affinity"] == affinity([kept_off])
+
+
+def test_too_many_terms_are_refused():
+    def avoid_pairs(scheduling):
+        for number in range(40):
+            scheduling.avoid(f"a{number},b{number}")
+
+    with pytest.raises(RuntimeError, match="limit of 256"):
+        steered(avoid_pairs)
+
+
+LINUX, ARM64 = ("kubernetes.io/os", "In", "linux"), ("kubernetes.io/arch", "In", "arm64")
+
+
+@pytest.mark.parametrize(
+    ("own", "left"),
+    [
+        ({"nodeSelector": {"pool": "c", "disk": "ssd"}}, {}),
+        (
+            {"nodeSelector": {"beta.kubernetes.io/os": "linux"}},
+            {"nodeSelector": {"beta.kubernetes.io/os": "linux"}},
+        ),
+        (
+            {"affinity": affinity([("pool", "In", "c"), LINUX], [ARM64])},
+            {"affinity": affinity([LINUX], [ARM64])},
+        ),
+        ({"affinity": affinity([LINUX], [("pool", "In", "c")])}, {}),
+        ({"affinity": affinity([]) | {"podAffinity": {}}}, {"affinity": {"podAffinity": {}}}),
+    ],
+)
+def test_an_overriding_pin_drops_all_but_the_os_and_the_architecture(own, left):
+    for pools in ([A], [A, B]):
+        expected = steered(lambda call, pools=pools: call.pin(pools), **left)
+        assert steered(lambda call, pools=pools: call.pin(pools, override=True), **own) == expected
+
+
+def test_an_overriding_attract_is_one_exception_to_a_charts_default():
+    chart = cdk8s.Testing.chart()
+    raw(chart, manifest(name="own", nodeSelector={"zone": "c", "disk": "ssd"}))
+    raw(chart, manifest(name="named"))
+    raw(chart, manifest(name="other"))
+    Scheduling.of(chart).attract({"zone": "a", "rack": "r"}).attract(
+        "zone=b", names=["named"], override=True
     )
+    Scheduling.of(chart.node.find_child("own")).attract("zone=b", override=True)
+    own, named, other = specs(chart).values()
+    zone_b, rack = ("zone", "In", "b"), ("rack", "In", "r")
+    assert (own["nodeSelector"], own["affinity"]) == ({"disk": "ssd"}, affinity([zone_b, rack]))
+    assert named["affinity"] == affinity([rack, zone_b])
+    assert other["affinity"] == affinity([("zone", "In", "a"), rack])
 
 
 @pytest.mark.parametrize(
@@ -257,7 +337,26 @@ def labeled(*queries):
         (lambda call: call.pin([]), "pool is empty"),
         (lambda call: call.pin(A, B).pin(B, A).pin(A), 'same scope and kinds to "a" or "b"'),
         (lambda call: call.prefer(A).prefer(B, weight=1).prefer(A, weight=1), "another weight"),
-        (lambda call: call.attract(A), "use pin"),
+        (lambda call: call.attract(NodePool("bare")), "has no selector"),
+        (lambda call: call.attract([A]), "not a choice of nodes"),
+        *(
+            (lambda call, text=text: call.avoid(text), "is not a selector, from")
+            for text in ("a=b,", "a b", "a in b", "a=b||c=d", "!a=b", "a in (b", "=b", " ", "a,,b")
+        ),
+        (lambda call: call.attract(""), "no labels"),
+        (lambda call: call.attract("a in ()"), "no values"),
+        (lambda call: call.attract("a=b/c"), "not a valid value"),
+        (lambda call: call.attract("a>few"), "one integer"),
+        (lambda call: call.avoid("a=b,cores>8"), r"cores Gt \(8\) cannot be negated"),
+        (lambda call: call.avoid("a", weight=0), "from 1 to 100"),
+        (lambda call: call.spread(), "no topology"),
+        (lambda call: call.spread("a b"), "not a valid key"),
+        (lambda call: call.spread(7), "not a string"),
+        (lambda call: call.spread("zone", max_skew=0), "max_skew=0 .* from 1 to"),
+        (lambda call: call.spread("zone", required="no"), "True or False"),
+        (lambda call: call.spread("zone").spread("zone", max_skew=2), "another max_skew"),
+        (lambda call: call.pin(A, sites=[]), "sites is empty"),
+        (lambda call: call.pin(A, sites=["a"]).pin(B, sites=["a"]), "same scope and sites"),
         (lambda call: call.attract(Query.exists("a")), r"Node\.labeled"),
         (lambda call: call.attract({}), "no labels"),
         (lambda call: call.attract({"a": []}), "no values"),

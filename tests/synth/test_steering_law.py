@@ -122,3 +122,67 @@ def test_requirements_narrow_and_the_synth_fails_only_when_no_node_is_left():
         assert len(terms_of(spec)) <= max(len(terms_of(own)), 1) * max(len(pinned), 1), seed
         outcomes["narrowed" if expected != selected(own) else "same"] += 1
     assert min(outcomes[name] for name in ("failed", "narrowed", "same")) > 30, outcomes
+
+
+def some_text(chance):
+    """Selector text that can be negated, and its parts."""
+    term = [part for part in some_term(chance) + some_term(chance) if part[1] not in ("Gt", "Lt")]
+    forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+    parts = [forms[operator].format(key, ",".join(values)) for key, operator, *values in term]
+    return (",".join(parts), term) if term else some_text(chance)
+
+
+def steered(own, call):
+    chart = cdk8s.Testing.chart()
+    call(Scheduling.of(raw(chart, manifest(**own))))
+    try:
+        return specs(chart)["web"]
+    except RuntimeError:
+        return None
+
+
+def test_avoid_and_attract_split_the_nodes_that_the_workload_selected():
+    outcomes = Counter()
+    for seed in range(150):
+        chance = random.Random(seed)
+        own, (text, term) = some_workload(chance), some_text(chance)
+        inside = [node for node in selected(own) if all(meets(node, *part) for part in term)]
+        outside = [node for node in selected(own) if node not in inside]
+        for verb, expected in (("attract", inside), ("avoid", outside)):
+            spec = steered(own, lambda call, verb=verb, text=text: getattr(call, verb)(text))
+            assert (spec and selected(spec)) == (expected or None), (seed, verb)
+        outcomes[bool(inside), bool(outside)] += 1
+    assert len(outcomes) == 4
+    assert outcomes[True, True] > 50
+
+
+def test_avoid_with_a_weight_gives_each_other_node_just_that_weight():
+    for seed in range(30):
+        text, term = some_text(random.Random(seed))
+        spec = steered({}, lambda call, text=text: call.avoid(text, weight=7))
+        (preferred,) = spec["affinity"]["nodeAffinity"].values()
+        for node in NODES[::7]:
+            score = sum(
+                each["weight"]
+                for each in preferred
+                if all(
+                    meets(node, part["key"], part["operator"], *part.get("values", ()))
+                    for part in each["preference"]["matchExpressions"]
+                )
+            )
+            assert score == (0 if all(meets(node, *part) for part in term) else 7), seed
+
+
+def test_an_override_selects_as_if_no_one_else_had_named_its_labels():
+    for seed in range(100):
+        chance = random.Random(seed)
+        own, pool = some_workload(chance), NodePool("pool", labels=some_labels(chance))
+        spec = steered(own, lambda call, pool=pool: call.pin(pool, override=True))
+        assert selected(spec) == selected({"nodeSelector": pool.selector}), seed
+
+        key, value = chance.choice(KEYS), chance.choice(NAMED)
+        spec = steered(own, lambda call, one={key: value}: call.attract(one, override=True))
+        if spec and selected(own):
+            assert {node[key] for node in selected(spec)} == {value}, seed
+            assert all(node | {key: value} in selected(spec) for node in selected(own)[::9]), seed
+        assert spec or not selected(own), seed

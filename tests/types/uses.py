@@ -5,6 +5,7 @@ A line that ends in "# wrong" has to be flagged by both, and no other line by ei
 
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import cdk8s
 import cdk8s_plus_34 as kplus
@@ -88,17 +89,18 @@ def items(anything: TolerationLike | None) -> None:
     scheduling.tolerate(k8s.Toleration(key="a"), core_v1.Toleration(key="a"), pool.tolerations)
     scheduling.tolerate(query, kplus.Node.tainted(query), anything or [])
     scheduling.revoke(query, preset, kinds=["Job"])
+    scheduling.tolerate(pool, [pool], sites=["gpu"]).revoke(pool, sites=("head*",))
+    Preset("mine", query, kplus.Node.tainted(query), pool)
     TolerationScope(chart, "scope", tolerations=[query, preset], pool=pool)
 
     scheduling.tolerate(42)  # wrong
-    scheduling.tolerate(pool)  # wrong
     scheduling.tolerate([toleration, None])  # wrong
     scheduling.tolerate({"a", "b"})  # wrong
     scheduling.tolerate(Toleration.builder().key("a"))  # wrong
     scheduling.tolerate(presets.dedicated)  # wrong
     scheduling.tolerate(kplus.NodeLabelQuery.exists("a"))  # wrong
-    scheduling.revoke(pool)  # wrong
-    TolerationScope(chart, "scope", tolerations=[pool])  # wrong
+    scheduling.revoke(pool.selector.items())  # wrong
+    TolerationScope(chart, "scope", tolerations=[chart])  # wrong
 
 
 def steering() -> None:
@@ -108,13 +110,32 @@ def steering() -> None:
     assert_type(scheduling.prefer(pool, weight=50, kinds=["Job"]), Scheduling)
     assert_type(scheduling.attract(labeled, weight=1).attract(zones), Scheduling)
     scheduling.attract({"disk": "ssd", "zone": ("a", "b")}).attract(pool.selector)
+    assert_type(scheduling.attract(pool, override=True).attract("tier in (a,b)"), Scheduling)
+    assert_type(
+        scheduling.avoid(pool).avoid(labeled, weight=1).avoid("spot", sites=["a"]), Scheduling
+    )
+    assert_type(scheduling.pin(pool, override=True, sites=["gpu"]), Scheduling)
+    assert_type(
+        scheduling.spread("zone", kplus.Topology.HOSTNAME, max_skew=2, required=True), Scheduling
+    )
+    scheduling.add_pod_path("a.io/B", "spec", names=["web"]).add_custom_resources(
+        Path("kinds.yaml")
+    )
     TolerationScope(chart, "either", pool=[pool, pool])
 
     scheduling.pin(pool, "db")  # wrong
     scheduling.prefer([pool])  # wrong
     scheduling.prefer(pool, 50)  # wrong
     scheduling.prefer(pool, weight=0.5)  # wrong
-    scheduling.attract(pool)  # wrong
+    scheduling.avoid([pool])  # wrong
+    scheduling.avoid("spot", override=True)  # wrong
+    scheduling.prefer(pool, override=True)  # wrong
+    scheduling.pin(pool, sites=[0])  # wrong
+    scheduling.spread(taint)  # wrong
+    scheduling.spread("zone", max_skew="1")  # wrong
+    scheduling.spread("zone", sites=["gpu"])  # wrong
+    scheduling.add_pod_path("a.io/B", "spec", ["web"])  # wrong
+    scheduling.add_custom_resources(["kinds.yaml"])  # wrong
     scheduling.attract({"cores": 8})  # wrong
     scheduling.attract(kplus.NodeLabelQuery.exists("a"))  # wrong
     scheduling.attract(kplus.Node.tainted())  # wrong
@@ -122,7 +143,11 @@ def steering() -> None:
 
 
 def pools_and_checks(placement: PlacementCheck) -> None:
-    assert_type(load_pools(Path("pools.yaml")), list[NodePool])
+    pools: list[NodePool] = load_pools(Path("pools.yaml"))
+    assert_type(load_pools("pools.yaml")["gpu"], NodePool)
+    assert_type(load_pools("pools.yaml")[0], NodePool)
+    assert_type(load_pools("pools.yaml")[1:], list[NodePool])
+    assert_type(pools[0].pod_fields(), dict[str, Any])
     assert_type(pool.tolerations, Preset)
     assert_type(scheduling.pin(pool).exclude(chart), Scheduling)
     assert_type(check(chart.to_json(), [pool]), Report)
@@ -133,6 +158,7 @@ def pools_and_checks(placement: PlacementCheck) -> None:
     NodePool("db", taints=[42])  # wrong
     NodePool("db", labels={"a": 1})  # wrong
     load_pools(42)  # wrong
+    _ = load_pools("pools.yaml")[pool]  # wrong
     check([42])  # wrong
     check("dist")  # wrong
     check([], ["db"])  # wrong

@@ -164,5 +164,11 @@ def test_into_loses_nothing_in_silence(imported):
 
 
 def test_a_query_of_cdk8s_plus_is_sent_to_the_call_that_can_read_it():
-    with pytest.raises(TolerationsError, match=r"Give it to Scheduling\.tolerate"):
-        Preset("all", kplus.NodeTaintQuery.any())
+    with pytest.raises(TolerationsError, match=r"Give it to Preset or Scheduling\.tolerate"):
+        Toleration.of(kplus.NodeTaintQuery.any())
+
+
+def test_a_preset_takes_cdk8s_pluss_queries():
+    query = kplus.NodeTaintQuery.is_("a", "b", effect=kplus.TaintEffect.NO_SCHEDULE)
+    node = kplus.Node.tainted(kplus.NodeTaintQuery.exists("c"))
+    assert Preset("mine", query) | node == Preset("mine", "a=b:NoSchedule", "c")

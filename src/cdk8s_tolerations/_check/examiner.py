@@ -68,15 +68,16 @@ class Examiner:
         reserved = [
             reservation for reservation in self._reservations if not reservation.admits(resource)
         ]
-        judged = [site for site in pods.sites if not site.not_judged]
+        aims = {} if kind in BUILT_IN else pods.aims()
         manifest.workloads = [
             Workload(
                 resource,
                 self._place(manifest, site, pods),
-                len(judged) == 1 and (kind in BUILT_IN or pods.is_editable(site)),
+                _aim(pods, site, aims),
                 [] if manifest.is_patch else reserved,
             )
-            for site in judged
+            for site in pods.sites
+            if not site.not_judged
         ]
         if kind in BUILT_IN:
             is_valid = not (
@@ -108,6 +109,12 @@ class Examiner:
                 manifest.toleration_faults = manifest.toleration_faults or faults
             pod.refusal = Refused(Objection.TOLERATIONS)
         return Placement(pod, self._no_pools if manifest.is_patch else self._scheduler)
+
+
+def _aim(pods: Pods, site: Site, aims: Mapping[Site, str]) -> Sequence[str] | None:
+    if len(pods.sites) == 1:
+        return () if site.path is None or pods.is_editable(site) else None
+    return [aims[site]] if site in aims else None
 
 
 def _selector_faults(site: Site) -> list[Fault]:

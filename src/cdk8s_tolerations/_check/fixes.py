@@ -28,13 +28,16 @@ _FOR_PROFILE = "change which pods a Fargate profile selects, or their namespace 
 FOR_NAMESPACE = "change the namespace's annotations, or what the pod asks for"
 
 
-def _call(workload: Workload, verb: str, *arguments: str) -> str | None:
+def call(workload: Workload, verb: str, *arguments: str) -> str | None:
     """A call that names its object, so that it is safe on any scope. `None` if none can aim."""
     resource = workload.resource
-    if not (resource.name and workload.is_aimable):
+    if not resource.name or workload.aim is None:
         return None
     name = glob.escape(f"{workload.placement.pod.namespace}/{resource.name}")
     aim = f"kinds=[{json.dumps(kind_name(resource.group_kind))}], names=[{json.dumps(name)}]"
+    for word in workload.aim:
+        is_path = word == workload.site  # whose brackets are no glob
+        aim += f", sites=[{json.dumps(word if is_path else glob.escape(word))}]"
     return f"Scheduling.of(app).{verb}({', '.join([*arguments, aim])})"
 
 
@@ -43,12 +46,12 @@ def tolerate(workload: Workload, taints: Iterable[Taint], *, override: bool = Fa
     arguments = [f'"{taint}"' for taint in taints]
     if override:
         arguments.append("override=True")
-    return _call(workload, "tolerate", *arguments) or _as_yaml(workload, taints, first=override)
+    return call(workload, "tolerate", *arguments) or _as_yaml(workload, taints, first=override)
 
 
 def drop(workload: Workload, tolerations: Sequence[NormalizedToleration]) -> str:
     edit = f"drop the toleration {', '.join(map(str, tolerations))}"
-    revoke = _call(workload, "revoke", *dict.fromkeys(map(_as_code, tolerations)))
+    revoke = call(workload, "revoke", *dict.fromkeys(map(_as_code, tolerations)))
     return f"{edit}; in a vendor's manifest, {revoke}" if revoke else edit
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from .._documents.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
+from .._workloads.sites import answering
 from .findings import Finding, NotJudged
 from .workload import Workload
 
@@ -54,15 +55,15 @@ class Report:
         Args:
             workload: Its `[Kind/][namespace/]name` or, in the report of a `PlacementCheck`, a
                 construct that holds it and no other.
-            site: One site of a custom resource, by its dotted path. By default, any of them.
+            site: Part of a custom resource, as in `sites=`. By default, any of its sites.
         """
         sites = _sites_of(self._workloads, workload)
         if site is not None:
-            known = [placed.site for placed in sites if placed.site]
-            if site not in known:
-                hint = suggest(site, known) if known else "A built-in kind has none."
+            own = {placed.placement.pod.site.own: placed for placed in sites if placed.site}
+            if not (sites := [own[layer] for layer in answering(list(own), site)]):
+                known = listed([layer.describe() for layer in own])
+                hint = f"Its sites are {known}." if own else "A built-in kind has none."
                 raise TolerationsError(f"The workload has no site {show(site)}. {hint}")
-            sites = [placed for placed in sites if placed.site == site]
         fitting = {name for placed in sites for name in placed.pools}
         return [pool.name for pool in self._cluster.pools if pool.name in fitting]
 

@@ -1,12 +1,12 @@
 """Pools that are kept for their owners."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._documents.resource import Resource
-from .._pools.pool import NodePool
-from .._values.errors import TolerationsError, listed, show
+from .._pools.pool import NodePool, pool_named
+from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
 
 _NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
@@ -34,19 +34,6 @@ def read_reservations(reserved: object, pools: Sequence[NodePool]) -> list[Reser
         )
         for pool, owners in reserved.items()
     ]
-
-
-def pool_named(given: object, pools: Iterable[NodePool]) -> NodePool:
-    name = given.name if isinstance(given, NodePool) else given
-    by_name = {pool.name: pool for pool in pools}
-    if isinstance(name, str) and name in by_name:
-        return by_name[name]
-    known = (
-        f"The pools are {listed([show(known_name) for known_name in by_name])}."
-        if by_name
-        else "Give the pools."
-    )
-    raise TolerationsError(f"There is no pool {show(name)}. {known}")
 
 
 def check_namespace(given: object) -> str:

@@ -29,8 +29,8 @@ class Workload:
 
     resource: Resource
     placement: Placement
-    is_aimable: bool
-    """Whether a call that names the object gets to these pods, and to no others."""
+    aim: Sequence[str] | None
+    """The `sites=` with which a call on the object gets to just these pods, if one can."""
     reserved_for_others: Sequence[Reservation]
 
     @property

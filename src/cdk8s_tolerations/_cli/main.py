@@ -12,9 +12,8 @@ import click
 
 from .._check.comparison import compare
 from .._check.report import error_count, named, workloads_of
-from .._check.reservations import pool_named
 from .._check.rules import RULES
-from .._pools.pool import NodePool
+from .._pools.pool import NodePool, pool_named
 from .._pools.what_if import retainted
 from .._values.errors import TolerationsError, within
 from . import catalog, changes, formats, grid

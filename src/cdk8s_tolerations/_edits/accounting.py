@@ -1,7 +1,8 @@
 """Sees what got to each site of an edited object, and refuses or warns of whatever did not."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .._documents.resource import dotted
 from .._podspec.selection import NodeSelection
@@ -9,9 +10,10 @@ from .._workloads.components import Write
 from .._workloads.resolve import why_unsettled
 from .._workloads.sites import Field, Pods, Site
 from .calls import Call, Pin, Preferring, Revoke
-from .conflicts import first_impossible, refuse_if_impossible
+from .conflicts import refuse_if_impossible
 from .diagnostics import Shortfall
 from .draft import STEERING, Draft
+from .scoping import Calls
 from .wishes import Wishes
 
 
@@ -27,24 +29,60 @@ class Accounts:
     def settle(self) -> None:
         unedited = {site.path: site.spec for site in self.before.sites}
         for site in self.after.sites:
-            tolerated = self.draft.arrived(site, Field.TOLERATIONS)
             steered = self.draft.arrived(site, *STEERING)
-            lacks: dict[Call, list[Field]] = {}
-            for field in Field:
-                done = tolerated if field is Field.TOLERATIONS else steered
-                for call, _, _ in self.wishes.of_site(site, field):
-                    if call not in done and field in self.wishes.fields_of(call):
-                        lacks.setdefault(call, []).append(field)
-            for call, fields in lacks.items():
-                self._explain(call, fields, site, is_steered=call in steered)
-            if not why_unsettled(spec := unedited.get(site.path, site.spec)):
-                calls = tuple(one for one in self.wishes.calls if one.call in steered)
+            self._find_what_is_missing(site, steered)
+            self._find_what_strayed(site, steered)
+            spec = unedited.get(site.path, site.spec)
+            calls = tuple(one for one in self.wishes.at(site.own) if one.call in steered)
+            if not why_unsettled(spec):
                 refuse_if_impossible(self.draft, site.own.location, spec, calls)
-            self._warn_of_two_pins(site, steered)
-        for call, _, _ in () if self.after.sites else self.wishes.calls:
+                self._find_what_was_not_dropped(site, spec, calls)
+        for call, *_ in () if self.after.sites else self.wishes.at(None):
             carried = self.draft.carries(call)
             if fields := [one for one in self.wishes.fields_of(call) if one not in carried]:
                 self._explain(call, fields, None, is_steered=False)
+
+    def _find_what_is_missing(self, site: Site, steered: Collection[Call]) -> None:
+        lacks: dict[Call, list[Field]] = {}
+        for field in Field:
+            done = self.draft.arrived(site, field) if field is Field.TOLERATIONS else steered
+            for call, *_ in self.wishes.of_site(site, field).calls:
+                if call not in done and field in self.wishes.fields_of(call):
+                    lacks.setdefault(call, []).append(field)
+        for call, fields in lacks.items():
+            self._explain(call, fields, site, is_steered=call in steered)
+
+    def _find_what_strayed(self, site: Site, steered: Collection[Call]) -> None:
+        draft, loan = self.draft, self.after.loan
+        meant = {scoped.call for scoped in self.wishes.at(site.own)}
+        strays = {*steered, *draft.arrived(site, Field.TOLERATIONS)} - meant
+        for call, *_ in self.wishes.calls:
+            if call in strays and draft.carries(call) and call not in self.lenders_calls:
+                message = (
+                    f"would inherit {call.verb}() at {call.origin}, which is not meant for it. "
+                    "Name it in sites too, or give it fields of its own."
+                )
+                draft.refusals.append((site.own.location, message))
+        # A pin of its own does not always replace its lender's.
+        if loan and any(isinstance(call, Pin) and call in steered for call in meant):
+            for pin in (call for call in strays if isinstance(call, Pin) and call in steered):
+                selection = NodeSelection.read(site.spec)
+                if not all(map(selection.contradiction, pin.alternatives)):
+                    draft.fall_short(pin, Shortfall.LENT, loan.title)
+
+    def _find_what_was_not_dropped(
+        self, site: Site, before: Mapping[str, Any], calls: Calls
+    ) -> None:
+        for call in (scoped.call for scoped in calls if scoped.call.drops_labels):
+            asked = {one for scoped in calls for term in scoped.alternatives for one in term}
+            had = {one for term in NodeSelection.read(before).terms for one in term}
+            for source, wanted in (
+                one for term in NodeSelection.read(site.spec).terms for one in term
+            ):
+                is_left = (source, wanted) in had and wanted not in asked and source != "nodeName"
+                if is_left and call.drops(wanted.key):
+                    why = f"it inherits {wanted}, whatever it says itself. Move that to each site"
+                    self.draft.refuse(call, site.own.location, why)
 
     def _explain(
         self, call: Call, lacks: Sequence[Field], site: Site | None, *, is_steered: bool
@@ -54,7 +92,7 @@ class Accounts:
             advice = site and site.own.component.advice
             how = Shortfall.LENDER_OUTSIDE if loan.lender else Shortfall.LENDER_MISSING
             draft.fall_short(call, how, loan.title + (f" (or {advice})" if advice else ""))
-        elif draft.lender and not (site and draft.lender.carries(call)):
+        elif draft.lender and not (site and draft.is_lent(call, site)):
             pass  # the lender has said why, or a nearer call there wins for all its heirs
         elif site and is_steered and isinstance(call, Pin):
             advice = either([remedy(site, Field.TOLERATIONS)])
@@ -68,14 +106,6 @@ class Accounts:
             draft.fall_short(call, Shortfall.PARTLY_REACHED, remedy(site, lacks[0]) or "")
         else:
             draft.refuse(call, (), no_place(lacks[-1], [site] if site else []))
-
-    def _warn_of_two_pins(self, site: Site, steered: Collection[Call]) -> None:
-        """A pin of its own does not always replace its lender's."""
-        pins, own = [call for call in steered if isinstance(call, Pin)], self.wishes.calls
-        lent = [pin for pin in pins if not any(pin is call for call, _, _ in own)]
-        loan, selection = self.after.loan, NodeSelection.read(site.spec)
-        if loan and lent and lent != pins and not first_impossible(selection, lent):
-            self.draft.fall_short(lent[0], Shortfall.LENT, loan.title)
 
 
 def no_place(field: Field, sites: Iterable[Site]) -> str:

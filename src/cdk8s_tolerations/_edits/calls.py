@@ -10,12 +10,14 @@ from typing import ClassVar, NamedTuple
 
 from .._documents.resource import Resource
 from .._podspec.affinity import Preference, any_of
+from .._podspec.spread import SPREAD_KINDS
+from .._pools.labels import ARCH, OLDER_NAMES, OS
 from .._pools.pool import NodePool
 from .._values.errors import show
 from .._values.requirement import Requirements
 from .._values.toleration import Toleration
+from .._workloads.names import NameIndex, is_exact
 from .._workloads.sites import Field
-from .names import NameIndex, is_exact
 
 _NOT_THE_USER = ("cdk8s_tolerations", "jsii")
 
@@ -39,13 +41,14 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Targets:
-    """The `kinds=` and `names=` of a call. Empty for a call that is meant for its whole scope."""
+    """The `kinds=`, `names=` and `sites=` of a call. Empty for one that is for its whole scope."""
 
     kinds: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.kinds or self.names)
+        return bool(self.kinds or self.names or self.sites)
 
     def include(self, resource: Resource, kind: str) -> bool:
         if self.kinds and kind not in self.kinds:
@@ -57,8 +60,8 @@ class Targets:
 
     def precision(self, resource: Resource) -> tuple[bool, ...]:
         """Of the rival calls of one scope, the most precise wins."""
-        is_named_exactly = any(map(is_exact, self.names_matching(resource)))
-        return is_named_exactly, bool(self.names), bool(self.kinds)
+        is_named_exactly = bool(self.names) and any(map(is_exact, self.names_matching(resource)))
+        return bool(self.sites), is_named_exactly, bool(self.names), bool(self.kinds)
 
     @cached_property
     def _index(self) -> NameIndex[str]:
@@ -75,6 +78,9 @@ class Call:
     """A DaemonSet is there to run on every node, so a pool is chosen for it only if singled out."""
 
     tolerations: tuple[Toleration, ...] = ()
+    requirements: Requirements = ()
+    """The nodes that it is about, for `attract` and `avoid`."""
+    override: bool = False
     targets: Targets
     origin: Origin = field(default_factory=Origin.of_caller)
 
@@ -82,6 +88,17 @@ class Call:
     def steers(self) -> tuple[Field, ...]:
         """The fields by which it can choose nodes, the best first."""
         return ()
+
+    @property
+    def drops_labels(self) -> bool:
+        return self.override and bool(self.steers)
+
+    def drops(self, label: str) -> bool:
+        """Whether it first takes away what a workload requires of this label."""
+        return self.override and any(wanted.key == label for wanted in self.requirements)
+
+    def suits(self, kind: str) -> bool:
+        return True
 
     @property
     def aim(self) -> str:
@@ -103,20 +120,29 @@ class Call:
         return self.verb, *(getattr(self, argument.name) for argument in fields(self))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Tolerate(Call):
     verb = "tolerate"
 
-    override: bool = False
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Revoke(Call):
     verb = "revoke"
 
 
+class Narrowing(Call):
+    """A call that leaves fewer nodes."""
+
+    @property
+    def steers(self) -> tuple[Field, ...]:
+        return (Field.REQUIRED_TERMS,)
+
+    @cached_property
+    def alternatives(self) -> list[Requirements]:
+        """A node has to meet all of any one."""
+        return [self.requirements]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Pin(Call):
+class Pin(Narrowing):
     verb = "pin"
     reaches_daemon_sets = False
 
@@ -131,6 +157,12 @@ class Pin(Call):
     def alternatives(self) -> list[Requirements]:
         return any_of(pool.selector for pool in self.pools)
 
+    def drops(self, label: str) -> bool:
+        return self.override and OLDER_NAMES.get(label, label) not in (
+            OS,
+            ARCH,
+        )  # the image's needs
+
     @property
     def names(self) -> str:
         return " or ".join(show(pool.name) for pool in self.pools)
@@ -144,22 +176,30 @@ class Pin(Call):
         return self.verb
 
     def contradicts(self, rival: Call) -> bool:
-        return isinstance(rival, Pin) and set(rival.pools) != set(self.pools)
+        return isinstance(rival, Pin) and (set(rival.pools), rival.override) != (
+            set(self.pools),
+            self.override,
+        )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Attract(Call):
+class Attract(Narrowing):
     verb = "attract"
-
-    requirements: Requirements
-
-    @property
-    def steers(self) -> tuple[Field, ...]:
-        return (Field.REQUIRED_TERMS,)
 
     @property
     def aim(self) -> str:
-        return _attracted_to(self.requirements)
+        return f"attracted to {_all_of(self.requirements)}"
+
+
+class Avoid(Narrowing):
+    verb = "avoid"
+
+    @cached_property
+    def alternatives(self) -> list[Requirements]:
+        return [(wanted.negated(),) for wanted in self.requirements]
+
+    @property
+    def aim(self) -> str:
+        return f"kept off {_all_of(self.requirements)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -168,15 +208,37 @@ class Preferring(Call):
 
     verb = "attract"
 
-    preference: Preference
+    weight: int
 
     @property
     def steers(self) -> tuple[Field, ...]:
         return (Field.PREFERRED_TERMS,)
 
     @property
+    def preferences(self) -> list[Preference]:
+        return [Preference(self.weight, self.requirements)]
+
+    @property
     def aim(self) -> str:
-        return _attracted_to(self.preference.requirements)
+        return f"attracted to {_all_of(self.requirements)}"
+
+
+class Shunning(Preferring):
+    """An `avoid` with a weight."""
+
+    verb = "avoid"
+
+    @property
+    def preferences(self) -> list[Preference]:
+        # No node meets two of these, or the scheduler would add up their weights.
+        return [
+            Preference(self.weight, (*self.requirements[:index], wanted.negated()))
+            for index, wanted in enumerate(self.requirements)
+        ]
+
+    @property
+    def aim(self) -> str:
+        return f"kept off {_all_of(self.requirements)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -195,8 +257,36 @@ class Prefer(Preferring):
         return self.verb, self.pool
 
     def contradicts(self, rival: Call) -> bool:
-        return isinstance(rival, Prefer) and rival.preference != self.preference
+        return isinstance(rival, Prefer) and rival.weight != self.weight
 
 
-def _attracted_to(requirements: Requirements) -> str:
-    return f"attracted to {' and '.join(map(str, requirements))}"
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Spread(Call):
+    verb = "spread"
+
+    key: str
+    max_skew: int
+    is_required: bool
+
+    @property
+    def steers(self) -> tuple[Field, ...]:
+        return (Field.SPREAD,)
+
+    def suits(self, kind: str) -> bool:
+        return kind in SPREAD_KINDS
+
+    @property
+    def aim(self) -> str:
+        return f"spread over {self.key}"
+
+    @property
+    def contest(self) -> Hashable:
+        return self.verb, self.key
+
+    def contradicts(self, rival: Call) -> bool:
+        terms = self.max_skew, self.is_required
+        return isinstance(rival, Spread) and (rival.max_skew, rival.is_required) != terms
+
+
+def _all_of(requirements: Requirements) -> str:
+    return " and ".join(map(str, requirements))

@@ -1,57 +1,69 @@
 """Finds the requirements that no node could meet, and words both sides."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain, product
 from typing import Any
 
-from .._documents.resource import Location
-from .._podspec.selection import NOTHING, NodeConstraint, NodeSelection, Term
+from .._documents.resource import Location, as_list, as_mapping, dig
+from .._podspec.affinity import selector_without, terms_without
+from .._podspec.selection import NOTHING, REQUIRED, NodeConstraint, NodeSelection, Term
 from .._pools.pool import facts_of
 from .._values.errors import show
-from .calls import Attract, Call, Pin
+from .._workloads.sites import Field
+from .calls import Avoid, Call, Narrowing, Pin
 from .draft import Draft
-from .scoping import Calls
+from .scoping import Calls, ScopedCall
 
-_REMEDY = "Drop one, or exclude() the workload"
 _MOST_CONFLICTS = 5
 
 
 def refuse_if_impossible(draft: Draft, at: Location, spec: Mapping[str, Any], calls: Calls) -> None:
-    if impossible := first_impossible(NodeSelection.read(spec), [one.call for one in calls]):
+    if impossible := first_impossible(selection_left(spec, calls), calls):
         draft.refuse(impossible[0], at, impossible[1])
 
 
-def first_impossible(own: NodeSelection, calls: Sequence[Call]) -> tuple[Call, str] | None:
+def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
+    """What a pod spec selects once the overrides have dropped their labels."""
+    selector, terms = spec.get("nodeSelector"), dig(spec, *Field.REQUIRED_TERMS.keys)
+    for call in (one.call for one in calls if one.call.drops_labels):
+        selector = selector_without(as_mapping(selector), call.drops)
+        terms = terms_without(as_list(terms), call.drops)
+    affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
+    return NodeSelection.read({**spec, "nodeSelector": selector, "affinity": affinity})
+
+
+def first_impossible(own: NodeSelection, calls: Calls) -> tuple[Call, str] | None:
     """The first of `calls` that leaves no node, and why it does. A pin comes first."""
-    narrowing: list[Pin | Attract] = [call for call in calls if isinstance(call, Pin)]
-    narrowing += (call for call in calls if isinstance(call, Attract))
+    narrowing = [one for one in calls if isinstance(one.call, Narrowing)]
+    narrowing.sort(key=lambda one: not isinstance(one.call, Pin))
 
     def conflicts_up_to(index: int) -> list[Term]:
-        return _narrowed(own, narrowing[: index + 1]).conflicts()
+        own_terms = [tuple(map(_as_own, term)) for term in own.terms]
+        choices = product(own_terms, *map(_alternatives, narrowing[: index + 1]))
+        return NodeSelection(tuple(tuple(chain(*parts)) for parts in choices)).conflicts()
 
     # Calls only narrow, so once no node is left, none comes back.
     first = bisect_left(range(len(narrowing)), True, key=lambda at: bool(conflicts_up_to(at)))
     if first == len(narrowing):
         return None
     sides = dict.fromkeys(", and ".join(map(_clause, clash)) for clash in conflicts_up_to(first))
-    return narrowing[first], f"{'; '.join(list(sides)[:_MOST_CONFLICTS])}. {_REMEDY}"
+    has_override = narrowing[first].call.override or isinstance(narrowing[first].call, Avoid)
+    remedy = f"Drop one, {'' if has_override else 'give override=True, '}or exclude() the workload"
+    return narrowing[first].call, f"{'; '.join(list(sides)[:_MOST_CONFLICTS])}. {remedy}"
 
 
-def _narrowed(own: NodeSelection, calls: Sequence[Pin | Attract]) -> NodeSelection:
-    own_terms = [tuple(map(_as_own, term)) for term in own.terms]
-    choices = product(own_terms, *map(_alternatives, calls))
-    return NodeSelection(tuple(tuple(chain(*parts)) for parts in choices))
-
-
-def _alternatives(call: Pin | Attract) -> list[Term]:
-    if isinstance(call, Attract):
-        source = f"attract() at {call.origin} wants"
-        return [tuple(NodeConstraint(source, wanted) for wanted in call.requirements)]
+def _alternatives(scoped: ScopedCall) -> list[Term]:
+    call = scoped.call
+    if not isinstance(call, Pin):
+        source = f"{call.verb}() at {call.origin} wants"
+        return [tuple(NodeConstraint(source, one) for one in term) for term in scoped.alternatives]
     return [
         tuple(
             NodeConstraint(f"pool {show(pool.name)} has", fact)
             for fact in facts_of(pool).label_facts()
+            if scoped.overridden.isdisjoint(pool.selector)  # or it is no longer held to the pool
+            or (fact.key in pool.selector and fact.key not in scoped.overridden)
         )
         for pool in call.pools
     ]

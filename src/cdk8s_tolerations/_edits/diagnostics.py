@@ -1,13 +1,15 @@
 """What became of each call during one synth, and the warnings that follow from it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
 from .._documents.resource import Resource
+from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import listed, printable, show
-from .calls import Call, Origin
+from .._workloads.sites import Layer
+from .calls import Call, Origin, Spread
 from .record import Record
 from .tree import Tree, label
 
@@ -66,6 +68,8 @@ class Diagnostics:
         """Each scope and excluded construct that kept some call from some pods."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
+        self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
+        self._seen_sites: defaultdict[Call, dict[str, None]] = defaultdict(dict)
         self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
 
     def meet(self, call: Call, resource: Resource) -> None:
@@ -73,6 +77,13 @@ class Diagnostics:
         matched = self._matched_names[call]
         if call.targets.names:
             matched.update(call.targets.names_matching(resource))
+
+    def meet_sites(
+        self, call: Call, resource: Resource, matched: Iterable[str], sites: Iterable[Layer]
+    ) -> None:
+        self.meet(call, resource)
+        self._matched_sites[call].update(matched)
+        self._seen_sites[call] |= dict.fromkeys(site.describe() for site in sites)
 
     def fail(self, path: str, message: str) -> None:
         self.faults[printable(f"{label(path)} {message}")] = None
@@ -105,13 +116,22 @@ class Diagnostics:
     def _why_idle(self, call: Call) -> Iterator[str]:
         kinds = f" of the kinds {', '.join(call.targets.kinds)}" if call.targets.kinds else ""
         matched = self._matched_names.get(call, ())
-        if unmatched := [show(name) for name in call.targets.names if name not in matched]:
+        unmatched = [show(name) for name in call.targets.names if name not in matched]
+        sites = [show(word) for word in call.targets.sites if word not in self._matched_sites[call]]
+        if sites and (seen := list(self._seen_sites[call])):
+            yield f"reached no site {listed(sites)}. The sites are {listed(seen)}."
+        elif sites:
+            yield f"reached no site {listed(sites)}, nor any custom resource that has sites."
+        if unmatched:
             yield (
                 f"reached no pod spec{kinds} named {listed(unmatched)}. Give the name that the "
                 "manifest has, with any suffix that cdk8s adds, or drop it."
             )
-        elif call not in self._matched_names:
+        elif call not in self._matched_names and not sites:
             hint = "" if call.reaches_daemon_sets else _PASSES_OVER_DAEMON_SETS
+            hint = (
+                f" It takes one of {', '.join(SPREAD_KINDS)}." if isinstance(call, Spread) else hint
+            )
             yield f"reached no pod spec{kinds}. Check the scope, or drop the call.{hint}"
         if call in self.revoked_from and call not in self.revokers:
             yield (

@@ -11,7 +11,8 @@ from .calls import Call
 from .diagnostics import Shortfall
 from .editing import Edit
 
-STEERING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS)
+STEERING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS, Field.SPREAD)
+SELECTING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS)
 
 
 @dataclass
@@ -44,6 +45,14 @@ class Draft:
                 if draft := layer.lent_by.source and self.lender if layer.lent_by else self:
                     calls |= draft.carried.get((layer.location, one), frozenset())
         return calls
+
+    def is_lent(self, call: Call, site: Site) -> bool:
+        """Whether its lender carries out the call in a layer that the site draws on."""
+        layers = (one for layer in site.layers for one in (layer, *layer.beneath) if one.lent_by)
+        carried = self.lender.carried if self.lender else {}
+        return any(
+            call in carried.get((layer.location, one), ()) for layer in layers for one in Field
+        )
 
     def carries(self, call: Call) -> set[Field]:
         return {field for (_, field), calls in self.carried.items() if call in calls}

@@ -4,15 +4,16 @@ from collections.abc import Collection, Hashable
 from functools import cache, partial
 
 from .._documents.resource import Resource, as_mapping, dig, dotted, value_at
+from .._podspec.spread import SPREAD_KINDS
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.components import Reference
 from .._workloads.neighbours import Neighbours
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
-from .._workloads.sites import Field, Pods
+from .._workloads.sites import Field, Pods, answering
 from .accounting import Accounts, joined, no_place, remedy
 from .applying import write_layers, write_sites
-from .calls import Call, Revoke
+from .calls import Call, Revoke, Spread
 from .diagnostics import Diagnostics, Shortfall
 from .draft import Draft
 from .editing import Edit
@@ -45,7 +46,9 @@ class Drafter:
         if isinstance(spec, dict):
             calls, excluded = applicable(self._tree, resource, is_daemon_set=kind == "DaemonSet")
             # Most workloads have none of these fields, and so get the same edits.
-            likeness = (kind, calls, *spec) if _READ_BY_CALLS.isdisjoint(spec) else None
+            is_spread = any(isinstance(scoped.call, Spread) for scoped in calls)
+            is_plain = _READ_BY_CALLS.isdisjoint(spec) and not is_spread
+            likeness = (kind, calls, *spec) if is_plain else None
             draft = self._alike.get(likeness) or self._draft(
                 resource, self._resolve(resource), calls
             )
@@ -54,6 +57,7 @@ class Drafter:
         elif any(scope.record.calls for scope in self._tree.above(resource.construct_path or "")):
             pods = self._resolve(resource)
             calls, excluded = self._applicable(resource, pods)
+            calls = self._matching_a_site(resource, pods, calls)
             if not (custom := self._draft_custom(resource, pods, calls, excluded)):
                 return []
             draft = custom
@@ -63,6 +67,20 @@ class Drafter:
             self._diagnostics.fail(resource.construct_path or "", _SEALED)
         self._note(resource, draft, calls, excluded)
         return draft.edits
+
+    def _matching_a_site(self, resource: Resource, pods: Pods, calls: Calls) -> Calls:
+        """The calls, less those whose `sites=` names nothing here."""
+        if not any(scoped.sites for scoped in calls):
+            return calls
+        places = pods.places()
+        kept = []
+        for scoped in calls:
+            matched = [word for word in scoped.sites if answering(places, word)]
+            if scoped.sites and places:
+                self._diagnostics.meet_sites(scoped.call, resource, matched, places)
+            if matched or not scoped.sites:
+                kept.append(scoped)
+        return tuple(kept)
 
     def _draft_custom(
         self, resource: Resource, pods: Pods, calls: Calls, excluded: list[Call]
@@ -74,7 +92,7 @@ class Drafter:
         if pods.loan or any(pods.takes(one, Field.TOLERATIONS, if_needed=True) for one in layers):
             return self._draft(resource, pods, calls)
         advice = pods.remedy or joined(remedy(site, Field.TOLERATIONS) for site in pods.sites)
-        shortfalls = [(call, Shortfall.PASSED_OVER, advice) for call, _, _ in calls[:1]]
+        shortfalls = [(call, Shortfall.PASSED_OVER, advice) for call, *_ in calls[:1]]
         return Draft(resource, shortfalls=shortfalls) if advice else None
 
     def _draft_borrower(
@@ -82,19 +100,25 @@ class Drafter:
     ) -> Draft:
         """Adds to `excluded` the lender's calls that should not get here."""
         lender, lenders_calls = self._lender(loan.lender)
-        lent = {call for call, _, _ in lenders_calls}
+        lent = {call for call, *_ in lenders_calls}
         excluding = {scope for scope, _ in self._tree.exclusions(resource.construct_path or "")}
-        barred = [call for call, _, _ in lenders_calls if self._tree.scope_of[call] in excluding]
+        barred = [call for call, *_ in lenders_calls if self._tree.scope_of[call] in excluding]
         excluded += barred
         own = tuple(scoped for scoped in calls if scoped.call not in lent)
         if loan.is_copyable and (barred or any(scoped.is_aimed for scoped in own)):
             draft = Draft(resource)
             draft.put(loan.target, loan.fields)
+            carried = {
+                call
+                for (at, _), some in lender.carried.items()
+                if at == loan.source
+                for call in some
+            }
             farther = 1 + max((scoped.distance for scoped in own if scoped.is_aimed), default=0)
             inherited = (
-                scoped._replace(distance=scoped.distance + farther)
+                scoped._replace(distance=scoped.distance + farther, sites=())
                 for scoped in lenders_calls
-                if scoped.call not in barred
+                if scoped.call not in barred and (not scoped.sites or scoped.call in carried)
             )
             nearest_first = sorted((*own, *inherited), key=lambda scoped: scoped.distance)
             return self._carry_out(draft, self._resolve(draft.resource), tuple(nearest_first))
@@ -114,15 +138,17 @@ class Drafter:
     def _carry_out(
         self, draft: Draft, pods: Pods, calls: Calls, lenders_calls: Collection[Call] = ()
     ) -> Draft:
-        wishes = Wishes(draft.resource, pods, calls)
-        draft.refusals += (((), tie) for tie in wishes.ties)
+        kind = kind_name(draft.resource.group_kind)
+        wishes = Wishes(kind, pods, calls)
         for call in wishes.without_place:
-            why = f"It cannot be {call.aim}: {no_place(Field.PREFERRED_TERMS, pods.sites)}."
-            draft.fall_short(call, Shortfall.UNTOUCHED, why)
+            why = f"that takes one of {', '.join(SPREAD_KINDS)}. Narrow the names"
+            why = no_place(Field.PREFERRED_TERMS, pods.sites) if call.suits(kind) else why
+            draft.fall_short(call, Shortfall.UNTOUCHED, f"It cannot be {call.aim}: {why}.")
         write_layers(draft, pods, wishes)
-        if kind_name(draft.resource.group_kind) not in BUILT_IN:  # whose one layer is all there is
+        if kind not in BUILT_IN:  # whose one layer is all there is
             edited = write_sites(draft, pods, wishes, partial(self._resolve, lender=draft.lender))
             Accounts(draft, pods, edited, wishes, lenders_calls).settle()
+        draft.refusals += (((), fault) for fault in wishes.faults)
         return draft
 
     def _resolve(self, resource: Resource, lender: Draft | None = None) -> Pods:
@@ -140,7 +166,7 @@ class Drafter:
 
     def _note(self, resource: Resource, draft: Draft, calls: Calls, excluded: list[Call]) -> None:
         diagnostics, path = self._diagnostics, resource.construct_path or ""
-        for call, _, _ in calls:
+        for call, *_ in calls:
             diagnostics.meet(call, resource)
             if isinstance(call, Revoke) and draft.carries(call):
                 diagnostics.revoked_from[call].append(_label_of(resource))

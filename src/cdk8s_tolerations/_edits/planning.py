@@ -1,11 +1,13 @@
 """One synth as a pure function: documents and calls in, edits and diagnostics out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._documents.resource import Resource, resources_in
-from .._values.errors import show, suggest
+from .._values.errors import listed, show, suggest
+from .._workloads.names import NameIndex
 from .._workloads.neighbours import Neighbours
 from .._workloads.paths import places
 from .._workloads.registry import Kinds, PodPath
@@ -63,7 +65,7 @@ def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -
         if resource.group_kind in taught_kinds:
             taught.append(resource)
 
-    notices = list(diagnostics.notices(tree))
+    notices = list(dict.fromkeys(diagnostics.notices(tree)))
     notices += _unused_paths(pod_paths, taught) if tree.is_whole else ()
     return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources)
 
@@ -91,11 +93,27 @@ def _unknown_kinds(tree: Tree, kinds: Kinds) -> Iterator[tuple[str, str]]:
 def _unused_paths(
     pod_paths: Mapping[PodPath, Origin], resources: Sequence[Resource]
 ) -> Iterator[Notice]:
-    for (kind, path), origin in pod_paths.items():
-        objects = [resource.data for resource in resources if resource.group_kind == kind]
-        if objects and not any(place for data in objects for place in places(data, path)):
-            yield Notice(
-                origin,
-                f"add_pod_path() reached no pod spec: no {kind} has {show(path)}. "
-                'Check its spelling, or put a "?" before the fields to create.',
-            )
+    users: dict[tuple[PodPath, str], list[Resource]] = defaultdict(list)
+    by_kind: dict[str, NameIndex[tuple[PodPath, str]]] = defaultdict(NameIndex)
+    for pod_path in pod_paths:
+        for pattern in pod_path.names or ["*"]:
+            by_kind[pod_path.kind].add(pattern, (pod_path, pattern))
+    for resource in resources:
+        for key in by_kind[resource.group_kind].matching(resource):
+            users[key].append(resource)
+    for pod_path, origin in pod_paths.items():
+        kind, path, names = pod_path
+        for pattern in names or ["*"]:
+            objects = users[pod_path, pattern]
+            lacking = [show(one.name) for one in objects if not any(places(one.data, path))]
+            if names and not objects:
+                why = f"no {kind} is named {show(pattern)}. Give the name that the manifest has."
+            elif lacking and (names or len(lacking) == len(objects)):
+                which = f" named {listed(lacking)}" if names else ""
+                why = (
+                    f"no {kind}{which} has {show(path)}. "
+                    'Check its spelling, or put a "?" before the fields to create.'
+                )
+            else:
+                continue
+            yield Notice(origin, f"add_pod_path() reached no pod spec: {why}")

@@ -8,9 +8,9 @@ from itertools import product
 from .._documents.resource import Resource
 from .._values.errors import TolerationsError
 from .._workloads.components import Kind
+from .._workloads.names import NameIndex
 from .._workloads.registry import PodPath
-from .calls import Call, Origin, Pin, Revoke, Tolerate
-from .names import NameIndex
+from .calls import Call, Origin, Pin, Revoke, Spread, Tolerate
 
 
 class Record:
@@ -24,20 +24,25 @@ class Record:
         self.scheduling: object = None
         self.is_toleration_scope = False
         self._identities: set[Hashable] = set()
-        # By contest, kind and name.
-        self._claims: dict[tuple[Hashable, str | None, str | None], Call] = {}
+        # By contest, kind, name and site.
+        self._claims: dict[tuple[Hashable, ...], Call] = {}
         # Positions in `calls`, so that a workload meets only the calls that could name it.
         self._without_names: list[int] = []
         self._by_name: NameIndex[int] = NameIndex()
 
-    def add(self, call: Call) -> None:
+    def add(self, *calls: Call) -> None:
+        """Keeps all of the calls, or raises and keeps none."""
+        for call, claims in zip(calls, list(map(self._claims_of, calls)), strict=True):
+            for claim in claims:
+                self._claims.setdefault(claim, call)
+            self._keep(call)
+
+    def _keep(self, call: Call) -> None:
         """A call that a loop repeats is kept once, or each workload would pay for every repeat."""
         identity = call.identity
         is_empty = isinstance(call, Tolerate | Revoke) and not call.tolerations
         if is_empty or identity in self._identities:
             return
-        if call.contest:
-            self._claim(call)
         for pattern in call.targets.names:
             self._by_name.add(pattern, len(self.calls))
         if not call.targets.names:
@@ -51,25 +56,31 @@ class Record:
         candidates = [self.calls[position] for position in positions]
         return [call for call in candidates if call.targets.include(resource, kind)]
 
-    def _claim(self, call: Call) -> None:
+    def _claims_of(self, call: Call) -> list[tuple[Hashable, ...]]:
         """Refuse a call that disagrees on the same workloads, since neither would be the nearer."""
-        kinds, names = call.targets.kinds or [None], call.targets.names or [None]
-        claims = list(product([call.contest], kinds, names))
+        aim = (call.targets.kinds, call.targets.names, call.targets.sites)
+        claims = (
+            list(product([call.contest], *(words or [None] for words in aim)))
+            if call.contest
+            else []
+        )
         for claim in claims:
             if call.contradicts(earlier := self._claims.get(claim, call)):
                 raise TolerationsError(_clash(call, earlier))
-        for claim in claims:
-            self._claims.setdefault(claim, call)
+        return claims
 
 
 def _clash(call: Call, earlier: Call) -> str:
-    same = "names" if call.targets.names else "kinds"
+    same = "sites" if call.targets.sites else "names" if call.targets.names else "kinds"
     if isinstance(call, Pin) and isinstance(earlier, Pin):
         return (
             f"Cannot pin to pool {call.names}: {earlier.origin} pins the same scope and {same} to "
             f"{earlier.names}. Pin an inner scope, give other {same}, or give one pin every pool."
         )
+    rivalry = "prefers that pool for {}, with another weight"
+    if isinstance(call, Spread):
+        rivalry = f"spreads {{}} over {call.key}, with another max_skew or required"
     return (
-        f"{earlier.origin} prefers that pool for the same scope and {same}, with another weight. "
+        f"{earlier.origin} {rivalry.format(f'the same scope and {same}')}. "
         f"Drop one call, make it on an inner scope, or give other {same}."
     )

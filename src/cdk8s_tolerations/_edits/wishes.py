@@ -2,26 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
-from .._documents.resource import Location, Resource
+from .._documents.resource import Location
 from .._workloads.components import Write
-from .._workloads.sites import Field, Layer, Pods, Site
+from .._workloads.sites import Field, Layer, Pods, Site, answering
 from .calls import Call, Preferring
+from .draft import SELECTING
 from .scoping import Calls, ScopedCall, winners
 
 
+class Work(NamedTuple):
+    """What there is to do in one field."""
+
+    calls: Calls
+    overrides: Calls = ()
+    """Those that first drop labels from it, whichever field they then write."""
+
+
 class Wishes:
-    def __init__(self, resource: Resource, pods: Pods, calls: Calls) -> None:
-        calls, self.ties = winners(calls, resource)
+    def __init__(self, kind: str, pods: Pods, calls: Calls) -> None:
         layers = pods.writable.values()
         can_prefer = pods.loan or any(
             pods.takes(layer, Field.PREFERRED_TERMS, if_needed=True) for layer in layers
         )
         self.without_place = [
-            call for call, _, _ in calls if isinstance(call, Preferring) and not can_prefer
+            call
+            for call in (scoped.call for scoped in calls)
+            if not call.suits(kind) or (isinstance(call, Preferring) and not can_prefer)
         ]
-        """A preference that has no place only warns, so its tolerations are left out too."""
+        """These only warn, so nothing of them is written."""
         self.calls = tuple(scoped for scoped in calls if scoped.call not in self.without_place)
+        self.faults: dict[str, None] = {}
+        self._paths = {
+            scoped: {
+                layer.path for word in scoped.sites for layer in answering(pods.places(), word)
+            }
+            for scoped in self.calls
+        }
+        self._winners = cache(self._find_winners)
         self._heirs: dict[Location, list[Site]] = defaultdict(list)
         for site in pods.sites:
             for layer in site.layers:
@@ -44,28 +64,54 @@ class Wishes:
         ]
         return [Field.TOLERATIONS] * bool(call.tolerations) + usable[:1]
 
-    def of_site(self, site: Site, field: Field) -> Calls:
-        """The calls that this field could carry out for a site."""
-        if field is Field.TOLERATIONS:
-            return tuple(scoped for scoped in self.calls if scoped.call.tolerations)
-        return tuple(
-            scoped
-            for scoped in self.calls
-            if field in scoped.call.steers and not _passes_over(scoped, site)
-        )
+    def at(self, layer: Layer | None) -> Calls:
+        """The calls that win at a place, or at one that no `sites=` names."""
+        path = layer and layer.path
+        calls = (one for one in self.calls if not one.sites or path in self._paths[one])
+        return self._winners(tuple(calls))
 
-    def of_layer(self, layer: Layer, field: Field) -> Calls:
-        """The calls that are written here, and are for every site which draws on it."""
-        by_site = [set(self.of_site(site, field)) for site in self.heirs(layer)]
-        return tuple(
-            scoped
-            for scoped in self.calls
-            if field in self.fields_of(scoped.call) and all(scoped in calls for calls in by_site)
+    def of_site(self, site: Site, field: Field) -> Work:
+        """All that this field could carry out for a site."""
+        calls = self.at(site.own)
+        if field is not Field.TOLERATIONS:
+            calls = tuple(scoped for scoped in calls if not _passes_over(scoped, site))
+        return _work(calls, field)
+
+    def of_layer(self, layer: Layer, field: Field) -> Work:
+        """What is written here by choice, and is for every site which draws on it."""
+        heirs = self.heirs(layer)
+        works = [self.of_site(site, field) for site in heirs] or [_work(self.at(layer), field)]
+        # What sites only inherit may also serve pods that we do not see.
+        is_shared = bool(heirs) and all(
+            layer.location in (one.location for one in site.below)
+            and not layer.path.startswith(f"{site.path}.")
+            for site in heirs
         )
+        calls, overrides = (
+            tuple(
+                scoped
+                for scoped in parts[0]
+                if all(scoped in part for part in parts) and not (scoped.sites and is_shared)
+            )
+            for parts in zip(*works, strict=True)
+        )
+        return Work(tuple(one for one in calls if field in self.fields_of(one.call)), overrides)
+
+    def _find_winners(self, calls: Calls) -> Calls:
+        won, faults = winners(calls)
+        self.faults |= dict.fromkeys(faults)
+        return won
+
+
+def _work(calls: Calls, field: Field) -> Work:
+    if field is Field.TOLERATIONS:
+        return Work(tuple(scoped for scoped in calls if scoped.call.tolerations))
+    overrides = (scoped for scoped in calls if scoped.call.drops_labels and field in SELECTING)
+    return Work(tuple(scoped for scoped in calls if field in scoped.call.steers), tuple(overrides))
 
 
 def _passes_over(scoped: ScopedCall, site: Site) -> bool:
     """A DaemonSet among other pods gets their pool's tolerations, and stays on every node."""
-    if not site.is_daemon_set or scoped.call.reaches_daemon_sets:
+    if not site.is_daemon_set or scoped.call.reaches_daemon_sets or scoped.sites:
         return False
     return not scoped.is_aimed or site.own.rule(Field.NODE_SELECTOR) is Write.NEVER

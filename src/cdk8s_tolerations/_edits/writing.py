@@ -4,42 +4,57 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from .._documents.resource import Location, dig, dotted
-from .._podspec.affinity import preferring, requiring
+from .._documents.resource import Location, Resource, dig, dotted
+from .._podspec.affinity import preferring, requiring, selector_without, terms_without
 from .._podspec.merge import Wanted, merge
+from .._podspec.spread import spread_constraint
 from .._values.errors import TolerationsError, show
 from .._values.normalized import NormalizedToleration, not_a_list
-from .._values.requirement import Requirement
+from .._values.requirement import Requirement, Requirements
 from .._workloads.blend import Blend
+from .._workloads.components import Write
 from .._workloads.sites import Field, Layer, sources, spec_of
-from .calls import Attract, Call, Pin, Preferring, Revoke, Tolerate
+from .calls import Call, Pin, Preferring, Revoke, Spread, Tolerate
 from .diagnostics import Shortfall
 from .draft import Draft
 from .scoping import Calls
+from .wishes import Work
 
 
-def write(draft: Draft, layer: Layer, field: Field, calls: Calls, below: Sequence[Layer]) -> None:
+def write(draft: Draft, layer: Layer, field: Field, work: Work, below: Sequence[Layer]) -> None:
     """A field that is new here starts as what it would hide of the layers `below`."""
     carried = draft.carried.get((layer.location, field), frozenset())
-    draft.carried[layer.location, field] = carried | {scoped.call for scoped in calls}
+    draft.carried[layer.location, field] = carried | {scoped.call for scoped in work.calls}
     untouched, edits = draft.resource, len(draft.edits)
     is_inherited = take_over(draft, layer, field, below)
     layer = draft.current(layer)
-    location = (*layer.location, *layer.keys_to(field))
     if field is Field.TOLERATIONS:
         own = layer.fields.get("tolerations")
-        value = _tolerations(draft, layer, calls, is_inherited=is_inherited)
+        value = _tolerations(draft, layer, work.calls, is_inherited=is_inherited)
     else:
         try:
             own = _checked(layer, field)
-            value = _steered(own, field, calls)
+            value = _STEER[field](own, work, draft.resource)
         except TolerationsError as error:
-            draft.refuse(calls[0].call, layer.location, str(error))
+            draft.refuse((*work.calls, *work.overrides)[0].call, layer.location, str(error))
             return
-    if (value or None) != (own or None):
-        draft.put(location, value or None)
-    else:
+    if (value or None) == (own or None):
         draft.resource, draft.edits = untouched, draft.edits[:edits]
+    elif value:
+        draft.put((*layer.location, *layer.keys_to(field)), value)
+    else:
+        draft.put((*layer.location, *_keys_to_remove(layer, field, below)), None)
+
+
+def _keys_to_remove(layer: Layer, field: Field, below: Sequence[Layer]) -> Sequence[str]:
+    """An emptied field goes with the mappings that held only it, unless one hides a default."""
+    keys = layer.keys_to(field)
+    hides = below or layer.rule(field) is not Write.ALWAYS
+    shortest = len(layer.keys_to_whole(field)) + 1 if hides else 1
+    keys = keys[:-1] if field is Field.REQUIRED_TERMS else keys  # it may not stand without terms
+    while len(keys) > shortest and len(dig(layer.fields, *keys[:-1])) == 1:
+        keys = keys[:-1]
+    return keys
 
 
 def take_over(draft: Draft, layer: Layer, field: Field, below: Sequence[Layer]) -> bool:
@@ -66,7 +81,7 @@ def _tolerations(draft: Draft, layer: Layer, calls: Calls, *, is_inherited: bool
         return own
     additions: list[Wanted[Call]] = []
     revocations: list[Wanted[Call]] = []
-    for call, distance, _ in calls:
+    for call, distance, *_ in calls:
         override = isinstance(call, Tolerate) and call.override
         wanted = [Wanted(call, toleration, distance, override) for toleration in call.tolerations]
         (revocations if isinstance(call, Revoke) else additions).extend(wanted)
@@ -83,21 +98,66 @@ def _tolerations(draft: Draft, layer: Layer, calls: Calls, *, is_inherited: bool
     return merged.tolerations
 
 
-def _steered(own: Any, field: Field, calls: Calls) -> object:
-    """`calls` are the winners, so at most one is a pin."""
-    pins = [call for call, _, _ in calls if isinstance(call, Pin)]
-    if field is Field.NODE_SELECTOR:
-        selector = {**(own or {}), **pins[0].pools[0].selector}
-        is_sorted = list(own or ()) == sorted(own or ())  # cdk8s sorts keys, unless told not to
-        return dict(sorted(selector.items())) if is_sorted else selector
-    if field is Field.PREFERRED_TERMS:
-        preferences = (call.preference for call, _, _ in calls if isinstance(call, Preferring))
-        return preferring(own or [], preferences)
+def _node_selector(own: Any, work: Work, _resource: Resource) -> object:
+    selector = own or {}
+    for scoped in work.overrides:
+        selector = selector_without(selector, scoped.call.drops)
+    for pin in work.calls:  # of one pool
+        selector = selector | {key: value for key, _, (value,) in pin.alternatives[0]}
+    is_sorted = list(own or ()) == sorted(own or ())  # cdk8s sorts keys, unless told not to
+    return dict(sorted(selector.items())) if is_sorted else selector
+
+
+def _required_terms(own: Any, work: Work, _resource: Resource) -> object:
+    terms = own or []
+    for scoped in work.overrides:
+        terms = terms_without(terms, scoped.call.drops)
     all_of: list[Requirement] = []
-    for call, _, _ in calls:
-        if isinstance(call, Attract):
-            all_of += [wanted for wanted in call.requirements if wanted not in all_of]
-    return requiring(own or [], pins[0].alternatives if pins else [], tuple(all_of))
+    choices: list[list[Requirements]] = []
+    for scoped in work.calls:
+        if isinstance(scoped.call, Pin):
+            choices.insert(0, scoped.alternatives)
+        elif len(scoped.alternatives) > 1:
+            choices.append(scoped.alternatives)
+        else:
+            all_of += [wanted for wanted in scoped.alternatives[0] if wanted not in all_of]
+    for one_of in choices or [[]]:
+        terms = requiring(terms, one_of, tuple(all_of))
+    return terms
+
+
+def _preferred_terms(own: Any, work: Work, _resource: Resource) -> object:
+    calls = (scoped.call for scoped in work.calls if isinstance(scoped.call, Preferring))
+    return preferring(own or [], (preference for call in calls for preference in call.preferences))
+
+
+def _spread(own: Any, work: Work, resource: Resource) -> object:
+    selector, taken = (
+        dig(resource.data, "spec", "selector"),
+        [dig(one, "topologyKey") for one in own or ()],
+    )
+    if not isinstance(selector, dict) or not any(selector.values()):
+        raise TolerationsError("it has no spec.selector to count its pods by. Give it one")
+    is_deployment = resource.kind == "Deployment"
+    return (own or []) + [
+        spread_constraint(
+            call.key,
+            selector,
+            max_skew=call.max_skew,
+            is_required=call.is_required,
+            is_deployment=is_deployment,
+        )
+        for call in (scoped.call for scoped in work.calls)
+        if isinstance(call, Spread) and call.key not in taken
+    ]
+
+
+_STEER = {
+    Field.NODE_SELECTOR: _node_selector,
+    Field.REQUIRED_TERMS: _required_terms,
+    Field.PREFERRED_TERMS: _preferred_terms,
+    Field.SPREAD: _spread,
+}
 
 
 def _checked(layer: Layer, field: Field) -> Any:

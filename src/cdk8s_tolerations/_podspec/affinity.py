@@ -1,8 +1,9 @@
 """Writes node affinity. What a workload says itself is added to, and never changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .._documents.resource import as_mapping, dig
 from .._values.errors import TolerationsError, show
 from .._values.requirement import Requirement, Requirements, allowed_values, boundary_values
 from .selection import NOTHING, NodeConstraint, Term, conflict_in, read_term
@@ -43,7 +44,7 @@ def _joined_on(key: str, terms: list[Requirements]) -> list[Requirements]:
 def requiring(terms: list[Any], one_of: Sequence[Requirements], all_of: Requirements) -> list[Any]:
     """The required terms, with these ANDed into each."""
     if not terms:
-        return [_extended({}, extra) for extra in _additions((), one_of, all_of)]
+        return [_extended({}, extra) for extra in _additions((), one_of, all_of) if extra]
     return [
         _extended(term, extra)
         for term in terms
@@ -59,6 +60,25 @@ def preferring(terms: list[Any], preferences: Iterable[Preference]) -> list[Any]
         if term not in terms:  # the scheduler would add up the two weights
             terms.append(term)
     return terms
+
+
+def selector_without(selector: Mapping[str, Any], drops: Callable[[str], bool]) -> dict[str, Any]:
+    return {key: value for key, value in selector.items() if not drops(key)}
+
+
+def terms_without(terms: list[Any], drops: Callable[[str], bool]) -> list[Any]:
+    """The required terms, less what they say of some labels. None stays if one is emptied."""
+    kept = []
+    for term in terms:
+        rest = dict(as_mapping(term))
+        for name in ("matchExpressions", "matchFields"):
+            if isinstance(parts := rest.get(name), list):
+                rest[name] = [part for part in parts if not drops(str(dig(part, "key")))]
+        rest = {name: parts for name, parts in rest.items() if parts}
+        if not rest and (any(as_mapping(term).values()) or drops(NOTHING.key)):
+            return []  # it now selects every node, which makes the others needless
+        kept.append(rest or term)
+    return kept
 
 
 def _additions(

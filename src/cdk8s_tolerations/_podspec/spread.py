@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .._documents.resource import as_list, dig
+from .._documents.resource import as_list, as_mapping, dig
 from .._values.requirement import Requirement
 from .selection import REQUIRED
+
+SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")
+"""Those whose `spec.selector` picks a set of replicas."""
 
 # Labels that controllers add, and that no template shows.
 _FOR_EACH_REVISION = ("pod-template-hash", "controller-revision-hash")
@@ -44,6 +47,23 @@ class Spread(NamedTuple):
     @property
     def counts_unselected_nodes(self) -> bool:
         return self.written.get("nodeAffinityPolicy") == "Ignore"
+
+
+def spread_constraint(
+    key: str, selector: Mapping[str, Any], *, max_skew: int, is_required: bool, is_deployment: bool
+) -> dict[str, Any]:
+    keys = [*as_mapping(selector.get("matchLabels"))]
+    keys += (dig(expression, "key") for expression in as_list(selector.get("matchExpressions")))
+    # Old pods would skew a rollout. The API server refuses a key that the selector has too.
+    is_by_revision = is_deployment and "pod-template-hash" not in keys
+    return {
+        "labelSelector": selector,
+        **({"matchLabelKeys": ["pod-template-hash"]} if is_by_revision else {}),
+        "maxSkew": max_skew,
+        "nodeTaintsPolicy": "Honor",  # or a tainted node counts as a place to go
+        "topologyKey": key,
+        "whenUnsatisfiable": "DoNotSchedule" if is_required else "ScheduleAnyway",
+    }
 
 
 def hard_spreads(spec: Mapping[str, Any]) -> list[Spread]:

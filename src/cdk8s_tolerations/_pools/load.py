@@ -22,7 +22,7 @@ from .combining import combined
 from .constructs import ConstructLike, is_construct, node_pools_in
 from .platform import Reader
 from .platforms import PLATFORMS, is_ephemeral
-from .pool import NodePool, PoolFacts
+from .pool import NodePool, PoolFacts, Pools
 from .reading import within_file
 
 _READERS = [
@@ -38,25 +38,27 @@ _NOT_SEARCHED = (".*", "node_modules", "*.tfvars.json")
 
 def load_pools(
     source: str | os.PathLike[str] | Documents | ConstructLike | Sequence[ConstructLike],
-) -> list[NodePool]:
+) -> Pools:
     """Read the pools that a file, a folder or a construct describes. Content tells the format.
+
+    The result is a list, in which a name also picks a pool.
 
     Args:
         source: The path of a YAML or JSON file or of a folder; documents that are already parsed;
             or constructs that are or hold Karpenter NodePools, which are read as they stand now.
 
-    >>> (pool,) = load_pools({"pools": [{"name": "db", "taints": ["db:NoSchedule"]}]})
-    >>> pool.taints
+    >>> pools = load_pools({"pools": [{"name": "db", "taints": ["db:NoSchedule"]}]})
+    >>> pools["db"].taints
     [Taint(key='db', effect='NoSchedule')]
     """
     if isinstance(source, str | os.PathLike):
-        return read_pools([os.fspath(source)])
+        return Pools(read_pools([os.fspath(source)]))
     given = list(flatten(source))
     if given and all(map(is_construct, given)):
-        return combined(_read(node_pools_in(given)))
+        return Pools(combined(_read(node_pools_in(given))))
     documents = parsed_documents(given, "Give one path, dicts or constructs.")
     resources = list(Parsed(None, documents).resources())
-    return combined(_read(resources) or _refuse_as_empty(resources))
+    return Pools(combined(_read(resources) or _refuse_as_empty(resources)))
 
 
 def read_pools(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
-from .._values.errors import TolerationsError, show, within
+from .._values.errors import TolerationsError, listed, show, within
 from .._values.frozen import FrozenDict, FrozenList, ReadOnly
 from .._values.requirement import Requirement, Requirements
 from .._values.syntax import check_name
@@ -162,6 +162,15 @@ class NodePool(ReadOnly):
         """What lets a pod onto this pool."""
         return Preset(self.name, self.taints, description=f"The taints of pool {self.name}.")
 
+    def pod_fields(self) -> dict[str, Any]:
+        """Its `nodeSelector` and `tolerations` as plain data, for Helm values and pod templates.
+
+        >>> NodePool("db", labels={"pool": "db"}).pod_fields()
+        {'nodeSelector': {'pool': 'db'}}
+        """
+        both = {"nodeSelector": dict(self.selector), "tolerations": self.tolerations.to_json()}
+        return {name: value for name, value in both.items() if value}
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, NodePool) and self._facts == other._facts
 
@@ -187,6 +196,26 @@ class NodePool(ReadOnly):
         shown |= {name: value for name, value in optional.items() if value is not None}
         keywords = (f"{name}={value!r}" for name, value in shown.items())
         return f"NodePool({facts.name!r}, {', '.join(keywords)})"
+
+
+class Pools(list[NodePool]):
+    """A list in which a name also picks a pool."""
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str, /) -> NodePool: ...
+    @overload
+    def __getitem__(self, key: slice, /) -> list[NodePool]: ...
+    def __getitem__(self, key: SupportsIndex | str | slice, /) -> NodePool | list[NodePool]:
+        return pool_named(key, self) if isinstance(key, str) else super().__getitem__(key)
+
+
+def pool_named(given: object, pools: Iterable[NodePool]) -> NodePool:
+    name = given.name if isinstance(given, NodePool) else given
+    by_name = {pool.name: pool for pool in pools}
+    if isinstance(name, str) and name in by_name:
+        return by_name[name]
+    known = f"The pools are {listed(list(map(show, by_name)))}." if by_name else "Give the pools."
+    raise TolerationsError(f"There is no pool {show(name)}. {known}")
 
 
 def facts_of(pool: NodePool) -> PoolFacts:

@@ -1,70 +1,121 @@
 """Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import cdk8s
 from constructs import IConstruct
 
 from .._documents.scalars import read_scalar
-from .._edits.calls import Attract, Pin, Prefer, Preferring, Revoke, Targets, Tolerate
-from .._edits.names import check_pattern
+from .._edits.calls import (
+    Attract,
+    Avoid,
+    Call,
+    Pin,
+    Prefer,
+    Preferring,
+    Revoke,
+    Shunning,
+    Spread,
+    Targets,
+    Tolerate,
+)
 from .._edits.record import Record
 from .._edits.tree import is_within, label
-from .._podspec.affinity import Preference, any_of
+from .._podspec.affinity import any_of
+from .._pools.labels import HOSTNAME, REGION, ZONE
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
-from .._values.items import flatten, flatten_unordered
-from .._values.syntax import check_text
-from .._values.toleration import Toleration, from_fields
+from .._values.foreign import jsii_class
+from .._values.items import flatten, flatten_unordered, single_tolerations
+from .._values.requirement import Requirements
+from .._values.syntax import check_key, check_text
+from .._values.toleration import Toleration
 from .._workloads.built_in import kind_name
+from .._workloads.names import check_pattern
 from .bridge import bridge
-from .nodes import jsii_class, read_node
+from .nodes import read_node
+
+Words: TypeAlias = Iterable[str] | None
 
 _WEIGHTS = range(1, 101)
+_SKEWS = range(1, 2**31)
+_TOPOLOGIES = {"zone": ZONE, "hostname": HOSTNAME, "region": REGION}
 
 
 def read_tolerate(items: object, targets: Targets, *, override: bool = False) -> Tolerate:
-    tolerations = tuple(_tolerations_in(items))
+    tolerations = tuple(map(Toleration.of, single_tolerations(items)))
     _check_writable(tolerations)
     return Tolerate(tolerations=tolerations, targets=targets, override=override)
 
 
 def read_revoke(items: object, targets: Targets) -> Revoke:
-    return Revoke(tolerations=tuple(_tolerations_in(items)), targets=targets)
+    return Revoke(tolerations=tuple(map(Toleration.of, single_tolerations(items))), targets=targets)
 
 
-def read_pin(given: object, targets: Targets) -> Pin:
+def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:
     pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
     if not pools:
         raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
     tolerations = tuple(toleration for pool in pools for toleration in pool.tolerations)
-    return Pin(tolerations=tolerations, targets=targets, pools=pools)
+    return Pin(tolerations=tolerations, targets=targets, pools=pools, override=override)
 
 
 def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
     pool = _check_pool(given, "steered")
-    (requirements,) = any_of([pool.selector])
-    preference = Preference(_check_weight(weight), requirements)
     return Prefer(
-        tolerations=tuple(pool.tolerations), targets=targets, preference=preference, pool=pool
+        tolerations=tuple(pool.tolerations),
+        requirements=any_of([pool.selector])[0],
+        targets=targets,
+        weight=_check_integer(weight, "weight", _WEIGHTS),
+        pool=pool,
     )
 
 
-def read_attract(node: object, weight: object, targets: Targets) -> Attract | Preferring:
-    requirements = read_node(node)
-    for key, _, values in requirements:
-        _check_writable([{"key": key}, *({key: value} for value in values)])
+def read_attract(node: object, weight: object, targets: Targets, *, override: bool) -> Call:
+    requirements = _read_node(node, "attracted")
     if weight is None:
-        return Attract(targets=targets, requirements=requirements)
-    return Preferring(targets=targets, preference=Preference(_check_weight(weight), requirements))
+        return Attract(targets=targets, requirements=requirements, override=override)
+    checked = _check_integer(weight, "weight", _WEIGHTS)
+    return Preferring(targets=targets, requirements=requirements, override=override, weight=checked)
 
 
-def read_targets(kinds: Iterable[str] | None, names: Iterable[str] | None) -> Targets:
+def read_avoid(node: object, weight: object, targets: Targets) -> Call:
+    requirements = _read_node(node, "steered")
+    for wanted in requirements:
+        if wanted.operator in ("Gt", "Lt"):
+            raise TolerationsError(
+                f"{wanted} cannot be negated, since no operator matches a value that is not a "
+                "number. List the values to avoid, or attract() the opposite range."
+            )
+    if weight is None:
+        return Avoid(targets=targets, requirements=requirements)
+    checked = _check_integer(weight, "weight", _WEIGHTS)
+    return Shunning(targets=targets, requirements=requirements, weight=checked)
+
+
+def read_spread(
+    given: object, max_skew: object, required: object, targets: Targets
+) -> list[Spread]:
+    named = [one.key if jsii_class(one) == "Topology" else one for one in flatten(given)]
+    keys = [
+        check_key(_TOPOLOGIES.get(check_text(one, "topology"), one), "topology") for one in named
+    ]
+    if not keys:
+        raise TolerationsError('spread() has no topology. Give one: spread("zone", "hostname").')
+    if not isinstance(required, bool):
+        raise TolerationsError(f"required={show(required)} is not valid. Give True or False.")
+    _check_writable({"topologyKey": key} for key in keys)
+    skew = _check_integer(max_skew, "max_skew", _SKEWS)
+    return [Spread(targets=targets, key=key, max_skew=skew, is_required=required) for key in keys]
+
+
+def read_targets(kinds: Words, names: Words, sites: Words = None) -> Targets:
     return Targets(
         kinds=tuple(sorted({kind_name(kind) for kind in _texts(kinds, "kinds")})),
         names=tuple(sorted({check_pattern(pattern) for pattern in _texts(names, "names")})),
+        sites=tuple(sorted(set(_texts(sites, "sites")))),
     )
 
 
@@ -87,36 +138,35 @@ def _check_pool(pool: object, participle: str) -> NodePool:
     if not pool.selector:
         raise TolerationsError(
             f"Pool {show(pool.name)} has no selector, so nothing can be {participle} to it. "
-            "Give it labels or a selector, or use tolerate(pool.tolerations)."
+            "Give it labels or a selector, or use tolerate(pool)."
         )
     _check_writable([*pool.tolerations, pool.selector, *({"key": key} for key in pool.selector)])
     return pool
 
 
-def _check_weight(weight: object) -> int:
-    if not isinstance(weight, int) or isinstance(weight, bool) or int(weight) not in _WEIGHTS:
+def _read_node(node: object, participle: str) -> Requirements:
+    requirements = read_node(
+        _check_pool(node, participle).selector if isinstance(node, NodePool) else node
+    )
+    for key, _, values in requirements:
+        _check_writable([{"key": key}, *({key: value} for value in values)])
+    return requirements
+
+
+def _check_integer(given: object, name: str, allowed: range) -> int:
+    if not isinstance(given, int) or isinstance(given, bool) or int(given) not in allowed:
         raise TolerationsError(
-            f"weight={show(weight)} is not valid. Give an integer from 1 to 100."
+            f"{name}={show(given)} is not valid. Give an integer from 1 to {allowed[-1]:,}."
         )
-    return int(weight)
+    return int(given)
 
 
-def _texts(given: Iterable[str] | None, argument: str) -> list[str]:
+def _texts(given: Words, argument: str) -> list[str]:
     if given is None:
         return []
     if texts := [check_text(text, argument) for text in flatten_unordered(given)]:
         return texts
     raise TolerationsError(f"{argument} is empty, so the call would reach nothing. Leave it out.")
-
-
-def _tolerations_in(items: object) -> Iterator[Toleration]:
-    for item in flatten(items):
-        if jsii_class(item) == "TaintedNode":
-            yield from _tolerations_in(item.taint_selector)
-        elif jsii_class(item) == "NodeTaintQuery":
-            yield from_fields(bridge().read_query(item))
-        else:
-            yield Toleration.of(item)
 
 
 def _check_writable(mappings: Iterable[Mapping[str, object]]) -> None:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from .._check.engine import Checker, check_rule
 from .._check.report import Report
-from .._check.reservations import Reservation, check_namespace, pool_named
+from .._check.reservations import Reservation, check_namespace
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource
 from .._edits.calls import Origin
@@ -13,7 +13,7 @@ from .._edits.diagnostics import Notice
 from .._edits.planning import Plan
 from .._edits.record import Record
 from .._edits.tree import label, lineage_of
-from .._pools.pool import NodePool
+from .._pools.pool import NodePool, pool_named
 from .._values.items import flatten_unordered
 from .._workloads.neighbours import Neighbours
 

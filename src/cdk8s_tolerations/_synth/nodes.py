@@ -1,10 +1,13 @@
-"""Reads the nodes that `attract` is given."""
+"""Reads the nodes that `attract` and `avoid` are given."""
 
 from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import Protocol, TypeAlias
 
+from .._podspec.selector_text import parse_selector
+from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
+from .._values.foreign import jsii_class
 from .._values.items import flatten_unordered
 from .._values.requirement import Requirement, Requirements, label_number
 from .._values.syntax import check_key, check_value
@@ -18,27 +21,34 @@ class LabeledNode(Protocol):
     def label_selector(self) -> Sequence[object]: ...
 
 
-NodeLike: TypeAlias = LabeledNode | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+class Topology(Protocol):
+    """cdk8s-plus's."""
+
+    @property
+    def key(self) -> str: ...
+    def custom(self, key: str) -> object: ...
+
+
+NodeLike: TypeAlias = (
+    str | NodePool | LabeledNode | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+)
 
 
 def read_node(node: object) -> Requirements:
     if isinstance(node, Mapping):
         requirements = [_from_label(key, values) for key, values in node.items()]
+    elif isinstance(node, str):
+        requirements = [_checked(*requirement) for requirement in parse_selector(node)]
     elif jsii_class(node) == "LabeledNode":
         requirements = [_from_query(query) for query in node.label_selector]  # type: ignore[attr-defined]
     else:
         raise TolerationsError(
-            f'node={show(node)} is not a choice of nodes. Give {{"label": "value"}}, or '
-            "cdk8s-plus's Node.labeled(...). For a pool, use pin() or prefer()."
+            f'node={show(node)} is not a choice of nodes. Give {{"label": "value"}}, '
+            "selector text, a NodePool, or cdk8s-plus's Node.labeled(...)."
         )
     if not requirements:
         raise TolerationsError("node has no labels, and an empty term selects no node. Give one.")
     return tuple(requirements)
-
-
-def jsii_class(thing: object) -> str:
-    """Told by name, since each version of cdk8s-plus has classes of its own."""
-    return (getattr(thing, "__jsii_type__", None) or "").rpartition(".")[2]
 
 
 def _from_label(key: object, given: object) -> Requirement:
@@ -53,7 +63,7 @@ def _from_query(query: object) -> Requirement:
     return _checked(fields["key"], fields["operator"], fields.get("values", []))
 
 
-def _checked(given_key: object, operator: str, given_values: list[object]) -> Requirement:
+def _checked(given_key: object, operator: str, given_values: Sequence[object]) -> Requirement:
     key = check_key(given_key, "node label")
     field = f"node[{show(key)}]"
     values = tuple(check_value(value, field) for value in given_values)

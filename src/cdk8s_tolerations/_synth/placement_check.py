@@ -125,7 +125,7 @@ class PlacementCheck(Construct):
 
         Args:
             construct: A construct at or below the check's scope that holds exactly one workload.
-            site: One site of a custom resource, by its dotted path. By default, any of them.
+            site: Part of a custom resource, as in `sites=`. By default, any of its sites.
         """
         record_within(self._scope, construct)
         return self.report().pools_for(construct, site=site)

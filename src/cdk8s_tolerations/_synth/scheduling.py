@@ -17,15 +17,17 @@ from .._workloads.paths import check_path
 from .._workloads.registry import CustomResources, PodPath, read_entries
 from .arguments import (
     read_attract,
+    read_avoid,
     read_pin,
     read_prefer,
     read_revoke,
+    read_spread,
     read_targets,
     read_tolerate,
     record_within,
 )
 from .bridge import bridge
-from .nodes import NodeLike
+from .nodes import NodeLike, Topology
 
 
 class Scheduling:
@@ -70,17 +72,20 @@ class Scheduling:
         override: bool = False,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
     ) -> Scheduling:
         """Add tolerations after a workload's own. One that an earlier entry covers is left out.
 
         Args:
-            items: Tolerations, taints, presets, `"key=value:Effect"`, cdk8s-plus's
+            items: Tolerations, taints, presets, pools, `"key=value:Effect"`, cdk8s-plus's
                 `NodeTaintQuery` or `TaintedNode`, or lists of these.
             override: Put them first, so that their seconds decide an eviction, and drop the
                 workload's own entries that they repeat.
             kinds: Only these kinds: `"Job"`, or `"group/Kind"` for a custom resource.
             names: Only objects that match one of these globs, each `"name"` or
                 `"namespace/name"` as the manifest has it. One that matches nothing warns.
+            sites: Only these parts of a custom resource. Each is a glob of a segment of the
+                site's path, of the `name` or `groupName` of a list item on it, or of the whole.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -90,7 +95,7 @@ class Scheduling:
             >>> [toleration["key"] for toleration in chart.to_json()[0]["spec"]["tolerations"]]
             ['urgent', 'spot']
         """
-        self._record.add(read_tolerate(items, read_targets(kinds, names), override=override))
+        self._record.add(read_tolerate(items, read_targets(kinds, names, sites), override=override))
         return self
 
     def revoke(
@@ -98,6 +103,7 @@ class Scheduling:
         *items: TolerationLike,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
     ) -> Scheduling:
         """Remove tolerations that a workload declares or an outer scope adds.
 
@@ -106,6 +112,7 @@ class Scheduling:
                 effect. Seconds are not compared, and an item with no effect revokes every effect.
             kinds: Only these kinds, as for `tolerate`.
             names: Only objects with these names, as for `tolerate`.
+            sites: Only these parts of a custom resource, as for `tolerate`.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -116,15 +123,17 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["tolerations"]
             [{'key': 'arm', 'operator': 'Exists'}]
         """
-        self._record.add(read_revoke(items, read_targets(kinds, names)))
+        self._record.add(read_revoke(items, read_targets(kinds, names, sites)))
         return self
 
     def pin(
         self,
         pool: NodePool | Sequence[NodePool],
         *others: NodePool,
+        override: bool = False,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
     ) -> Scheduling:
         """Tolerate the taints of some pools and select only their nodes. The nearest pin wins.
 
@@ -134,10 +143,14 @@ class Scheduling:
             pool: A pool with a selector, or a list of them. One pool goes into `nodeSelector`,
                 or into a required node affinity where the kind has no `nodeSelector`.
             others: More pools. Any one will do, which takes a required node affinity.
+            override: First drop the workload's own `nodeSelector` and required node affinity,
+                except what they say of the OS and the architecture.
             kinds: Only these kinds, as for `tolerate`. In one scope, such a pin comes before a
                 plain one.
             names: Only objects with these names, as for `tolerate`. In one scope, such a pin comes
                 before one with only `kinds`, and an exact name before a glob.
+            sites: Only these parts of a custom resource, as for `tolerate`. In one scope, such a
+                pin comes before any other.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -148,7 +161,9 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["nodeSelector"]
             {'pool': 'db'}
         """
-        self._record.add(read_pin([pool, *others], read_targets(kinds, names)))
+        self._record.add(
+            read_pin([pool, *others], read_targets(kinds, names, sites), override=override)
+        )
         return self
 
     def prefer(
@@ -158,6 +173,7 @@ class Scheduling:
         weight: int = 100,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
     ) -> Scheduling:
         """Tolerate a pool's taints and favour its nodes. The nearest call for that pool wins.
 
@@ -168,6 +184,7 @@ class Scheduling:
             weight: From 1 to 100. The scheduler adds up the weights that a node meets.
             kinds: Only these kinds, as for `pin`.
             names: Only objects with these names, as for `pin`.
+            sites: Only these parts of a custom resource, as for `pin`.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -178,7 +195,7 @@ class Scheduling:
             >>> affinity["preferredDuringSchedulingIgnoredDuringExecution"]
             [{'preference': {'matchExpressions': [{'key': 'spot', ...}]}, 'weight': 80}]
         """
-        self._record.add(read_prefer(pool, weight, read_targets(kinds, names)))
+        self._record.add(read_prefer(pool, weight, read_targets(kinds, names, sites)))
         return self
 
     def attract(
@@ -186,19 +203,23 @@ class Scheduling:
         node: NodeLike,
         *,
         weight: int | None = None,
+        override: bool = False,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
     ) -> Scheduling:
         """Require or favour nodes by their labels. It adds no toleration, and reaches DaemonSets.
 
         Every requirement has to hold: the workload's own, the winning pin's and each `attract`'s.
 
         Args:
-            node: cdk8s-plus's `Node.labeled(...)`, or a mapping of each label to its value or to
-                a list of the values that will do.
+            node: A mapping of each label to its value or to a list of the values that will do,
+                kubectl's selector text, a pool, or cdk8s-plus's `Node.labeled(...)`.
             weight: From 1 to 100, to make it a preference. By default it is a requirement.
+            override: First drop what the workload and outer scopes require of the same labels.
             kinds: Only these kinds, as for `tolerate`.
             names: Only objects with these names, as for `tolerate`.
+            sites: Only these parts of a custom resource, as for `tolerate`.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -209,7 +230,70 @@ class Scheduling:
             >>> affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
             [{'matchExpressions': [{'key': 'zone', 'operator': 'In', 'values': ['a', 'b']}]}]
         """
-        self._record.add(read_attract(node, weight, read_targets(kinds, names)))
+        targets = read_targets(kinds, names, sites)
+        self._record.add(read_attract(node, weight, targets, override=override))
+        return self
+
+    def avoid(
+        self,
+        node: NodeLike,
+        *,
+        weight: int | None = None,
+        kinds: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+        sites: Iterable[str] | None = None,
+    ) -> Scheduling:
+        """Keep pods off exactly the nodes that `attract` would choose. It reaches DaemonSets.
+
+        Args:
+            node: As for `attract`, but with no Gt or Lt.
+            weight: From 1 to 100, to only favour the other nodes.
+            kinds: Only these kinds, as for `tolerate`.
+            names: Only objects with these names, as for `tolerate`.
+            sites: Only these parts of a custom resource, as for `tolerate`.
+
+        Example:
+            >>> import cdk8s, cdk8s_plus_34 as kplus
+            >>> chart = cdk8s.Testing.chart()
+            >>> _ = kplus.Pod(chart, "web", containers=[kplus.ContainerProps(image="web")])
+            >>> _ = Scheduling.of(chart).avoid("disk in (hdd,nfs)")
+            >>> affinity = chart.to_json()[0]["spec"]["affinity"]["nodeAffinity"]
+            >>> affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
+            [{'matchExpressions': [{'key': 'disk', 'operator': 'NotIn', 'values': ['hdd', 'nfs']}]}]
+        """
+        self._record.add(read_avoid(node, weight, read_targets(kinds, names, sites)))
+        return self
+
+    def spread(
+        self,
+        *topologies: str | Topology,
+        max_skew: int = 1,
+        required: bool = False,
+        kinds: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Scheduling:
+        """Spread the replicas of each Deployment, StatefulSet, ReplicaSet and Rollout evenly.
+
+        For one key, a workload's own constraint wins, then the nearest call. Any constraint turns
+        off the scheduler's default ones, by zone and by host, so name both.
+
+        Args:
+            topologies: `"zone"`, `"hostname"`, `"region"`, a label key, or cdk8s-plus's `Topology`.
+            max_skew: How many more replicas one domain may have than another.
+            required: Leave a replica Pending rather than go past `max_skew`.
+            kinds: Only these kinds, as for `tolerate`.
+            names: Only objects with these names, as for `tolerate`.
+
+        Example:
+            >>> import cdk8s, cdk8s_plus_34 as kplus
+            >>> chart = cdk8s.Testing.chart()
+            >>> _ = kplus.Deployment(chart, "web", containers=[kplus.ContainerProps(image="web")])
+            >>> _ = Scheduling.of(chart).spread("zone", "hostname")
+            >>> spec = chart.to_json()[0]["spec"]["template"]["spec"]
+            >>> [constraint["topologyKey"] for constraint in spec["topologySpreadConstraints"]]
+            ['topology.kubernetes.io/zone', 'kubernetes.io/hostname']
+        """
+        self._record.add(*read_spread(topologies, max_skew, required, read_targets(kinds, names)))
         return self
 
     def exclude(self, *constructs: IConstruct | Iterable[IConstruct]) -> Scheduling:
@@ -224,15 +308,30 @@ class Scheduling:
         self._record.excluded |= dict.fromkeys(records, Origin.of_caller())
         return self
 
-    def add_pod_path(self, kind: str, path: str) -> Scheduling:
+    def add_pod_path(
+        self, kind: str, path: str, *, names: Iterable[str] | None = None
+    ) -> Scheduling:
         """Teach the whole app where a custom resource holds `tolerations`.
 
         Args:
             kind: Its group and kind, with no version: `"example.com/Widget"`.
             path: The mapping that holds the list: `"spec.workers.*.template.spec"`. `*` is any
                 index or key. Segments after a `?` are created when absent, and no others.
+            names: Only for these objects, as for `tolerate`: the values of one HelmRelease, say.
+
+        Example:
+            >>> import cdk8s
+            >>> chart, flux = cdk8s.Testing.chart(), "helm.toolkit.fluxcd.io"
+            >>> release = cdk8s.ApiObject(chart, "db", api_version=f"{flux}/v2", kind="HelmRelease")
+            >>> release.add_json_patch(cdk8s.JsonPatch.add("/spec", {}))
+            >>> scheduling = Scheduling.of(chart).tolerate("spot")
+            >>> _ = scheduling.add_pod_path(f"{flux}/HelmRelease", "spec?.values", names=["*-db-*"])
+            >>> chart.to_json()[0]["spec"]
+            {'values': {'tolerations': [{'key': 'spot', 'operator': 'Exists'}]}}
         """
-        pod_path = PodPath(check_custom_kind(kind), check_path(path))
+        pod_path = PodPath(
+            check_custom_kind(kind), check_path(path), read_targets(None, names).names
+        )
         self._record.pod_paths.setdefault(pod_path, Origin.of_caller())
         return self
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from .items import TolerationLike, flatten
+from .items import TolerationLike, flatten, single_tolerations
 from .normalized import NormalizedToleration, seconds_to_eviction
 from .taint import Taint, TaintLike
 from .toleration import Toleration
@@ -24,5 +24,7 @@ def eviction_delay(
     >>> eviction_delay([], ["repair:NoExecute"])
     0
     """
-    normalized = [NormalizedToleration.of(Toleration.of(item)) for item in flatten(tolerations)]
+    normalized = [
+        NormalizedToleration.of(Toleration.of(item)) for item in single_tolerations(tolerations)
+    ]
     return seconds_to_eviction(normalized, [Taint.of(taint) for taint in flatten(taints)])

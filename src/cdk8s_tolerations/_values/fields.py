@@ -83,7 +83,7 @@ def _remedy(given: object) -> str:
         return "Give its .tolerations."
     if type(given).__name__ in ("NodeTaintQuery", "TaintedNode"):
         return (
-            "cdk8s-plus hides its fields from Python. Give it to Scheduling.tolerate, "
+            "cdk8s-plus hides its fields from Python. Give it to Preset or Scheduling.tolerate, "
             "or use Toleration.is_, Toleration.exists or Toleration.any."
         )
     if hasattr(given, "key") and hasattr(given, "effect"):

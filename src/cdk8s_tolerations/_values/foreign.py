@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
-from typing import Any, Protocol, TypeVar, get_args, get_type_hints
+from typing import Any, Protocol, TypeVar, get_args, get_type_hints, runtime_checkable
 
 from .errors import TolerationsError, listed, show
 
@@ -41,6 +41,21 @@ class TaintedNode(Protocol):
 
     @property
     def taint_selector(self) -> Sequence[NodeTaintQuery]: ...
+
+
+@runtime_checkable
+class Pool(Protocol):
+    """A `NodePool`, which is defined in a layer above."""
+
+    @property
+    def taints(self) -> Sequence[object]: ...
+    @property
+    def tolerations(self) -> Sequence[Mapping[str, object]]: ...
+
+
+def jsii_class(thing: object) -> str:
+    """Told by name, since each version of cdk8s-plus has classes of its own."""
+    return (getattr(thing, "__jsii_type__", None) or "").rpartition(".")[2]
 
 
 def build(cls: Callable[..., Foreign], wire: Mapping[str, Any]) -> Foreign:

@@ -10,6 +10,7 @@ NODE_NAME = "node name"
 """Stands in for a label key where the condition is on the node's name. No real key has a space."""
 
 OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
+_OPPOSITES = {"In": "NotIn", "NotIn": "In", "Exists": "DoesNotExist", "DoesNotExist": "Exists"}
 
 LabelValue: TypeAlias = str | None
 """`None` is the value on a node that lacks the label."""
@@ -41,6 +42,10 @@ class Requirement(NamedTuple):
         if self.operator == "NotIn":
             return candidates.difference(self.values)
         return set(filter(self.allows, candidates))
+
+    def negated(self) -> "Requirement":
+        """Met by exactly the other nodes. Gt and Lt have no such opposite."""
+        return self._replace(operator=_OPPOSITES[self.operator])
 
     def __str__(self) -> str:
         if self.operator == "In" and len(self.values) == 1:

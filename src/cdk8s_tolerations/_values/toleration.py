@@ -13,7 +13,7 @@ from .errors import TolerationsError, show
 from .fields import KEYWORDS, TolerationJson, check_field, check_toleration, fields_of
 from .foreign import Foreign, build
 from .frozen import FrozenDict, FrozenList
-from .items import OneToleration, TolerationLike, flatten
+from .items import OneToleration, QueryFields, TolerationLike, single_tolerations
 from .normalized import WIRE_FIELDS, NormalizedToleration, check_combination, read_toleration
 from .syntax import check_name, check_text, split_taint
 from .taint import Taint, TaintLike
@@ -181,7 +181,7 @@ class Toleration(FrozenDict[Any]):
             return Toleration.parse(str(x) if isinstance(x, Taint) else x)
         if isinstance(x, Toleration.Builder):
             raise TolerationsError("A builder is not yet a toleration. End it with .build().")
-        return from_fields(fields_of(x))
+        return from_fields(x if isinstance(x, QueryFields) else fields_of(x))
 
     def into(self, cls: type[Foreign]) -> Foreign:
         """This toleration as another library's class, for a field that refuses a `dict`.
@@ -247,7 +247,7 @@ class Preset(FrozenList[Toleration]):
 
     Args:
         name: What messages call it.
-        *items: Anything that `Toleration.of` takes, presets, or lists of these.
+        *items: Anything that `Scheduling.tolerate` takes.
         description: Which nodes it is for.
         source: Where their taints are documented.
 
@@ -265,7 +265,7 @@ class Preset(FrozenList[Toleration]):
     ) -> None:
         name = check_name(name)
         kept: dict[object, Toleration] = {}
-        for toleration in map(Toleration.of, flatten(items)):
+        for toleration in map(Toleration.of, single_tolerations(items)):
             first = kept.setdefault(NormalizedToleration.of(toleration).identity, toleration)
             if first.toleration_seconds != toleration.toleration_seconds:
                 raise TolerationsError(
@@ -319,7 +319,7 @@ def _join(*items: TolerationLike) -> Preset:
 
 
 def _self_named(item: TolerationLike) -> Preset:
-    tolerations = [Toleration.of(part) for part in flatten(item)]
+    tolerations = [Toleration.of(part) for part in single_tolerations(item)]
     names = [str(NormalizedToleration.of(toleration)) for toleration in tolerations]
     return Preset(" | ".join(names) or "[]", tolerations)
 

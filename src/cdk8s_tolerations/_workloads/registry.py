@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .._documents.resource import Resource
 from .built_in import BUILT_IN
 from .components import Kind
+from .names import NameIndex
 
 CustomResources: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 """The path of a custom resources file, or its parsed contents."""
@@ -25,6 +26,7 @@ class PodPath(NamedTuple):
 
     kind: str
     path: str
+    names: tuple[str, ...] = ()
 
 
 class Kinds:
@@ -32,9 +34,10 @@ class Kinds:
 
     def __init__(self, entries: Mapping[str, Kind] = {}, paths: Iterable[PodPath] = ()) -> None:
         self._entries = entries
-        self._paths: dict[str, list[PodPath]] = {}
-        for path in paths:
-            self._paths.setdefault(path.kind, []).append(path)
+        self._paths: dict[str, NameIndex[tuple[int, str]]] = {}
+        for position, (kind, path, names) in enumerate(paths):
+            for pattern in names or ["*"]:
+                self._paths.setdefault(kind, NameIndex()).add(pattern, (position, path))
 
     def __contains__(self, name: str) -> bool:
         return name in BUILT_IN or name in self._paths or self._entry(name) is not None
@@ -45,8 +48,8 @@ class Kinds:
 
     def of(self, resource: Resource) -> Kind | None:
         kind = self._entry(resource.group_kind)
-        taught = self._paths.get(resource.group_kind, ())
-        if paths := [path for _, path in taught]:
+        taught = self._paths.get(resource.group_kind)
+        if taught and (paths := [path for _, path in sorted(taught.matching(resource))]):
             return replace(kind or _UNKNOWN, pod_paths=paths)
         return kind
 

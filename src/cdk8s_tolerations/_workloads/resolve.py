@@ -10,6 +10,7 @@ from .._documents.resource import (
     Resource,
     as_list,
     as_mapping,
+    dig,
     dotted,
     mappings_in,
     value_at,
@@ -180,7 +181,10 @@ class _Walk:
             lent = _layer_in(reference.fields, rest, component, reference)
             stack.append(replace(lent, blend=reference.blend or Blend.REPLACE))
         top, *beneath = stack or [own]
-        return replace(top, blend=Blend.REPLACE, beneath=beneath)
+        names = list(_item_names(self._document, location))
+        return replace(
+            top, blend=Blend.REPLACE, beneath=beneath, path=dotted(location), names=names
+        )
 
     def _missing_under(self, location: Location) -> Reference | None:
         """The object that would lend this place, if it is not among the manifests."""
@@ -219,6 +223,13 @@ def _layer_in(
     is_pod_spec = len(location) > 1 and location[-1] == "spec"
     template = value_at(root, at[:-1]) if is_pod_spec else fields
     return Layer(location, component, fields, template, lent_by=lent_by)
+
+
+def _item_names(node: Any, location: Location) -> Iterator[str]:
+    for step in location:
+        node = value_at(node, (step,))
+        names = (dig(node, "name"), dig(node, "groupName")) if isinstance(step, int) else ()
+        yield from (name for name in names if isinstance(name, str))
 
 
 def _laid_over(node: Document, target: Location, reference: Reference) -> Any:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any, NamedTuple
 
 from .._documents.resource import Document, Location, dig
 from .._podspec.selection import PREFERRED, REQUIRED
+from .._values.errors import show
 from .blend import Blend, blended
 from .components import Component, Reference, Write
 
@@ -36,6 +40,7 @@ class Field(Enum):
     NODE_SELECTOR = "nodeSelector"
     REQUIRED_TERMS = "required node affinity"
     PREFERRED_TERMS = "preferred node affinity"
+    SPREAD = "topologySpreadConstraints"
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -65,10 +70,23 @@ class Layer:
     """The same place in the objects that this one refers to."""
     lent_by: Reference | None = None
     """Set where `location` is in another object."""
+    path: str = ""
+    """Where the object has it or borrows it, as a finding prints that."""
+    names: Sequence[str] = ()
+    """Those of the list items on that path."""
+
+    @property
+    def words(self) -> list[str]:
+        """All that `sites=` can call it, the most telling first."""
+        segments = re.sub(r"\[[0-9]+\]", "", self.path).split(".")
+        return [*reversed(self.names), *segments, self.path]
+
+    def describe(self) -> str:
+        return self.path + "".join(f" ({show(name)})" for name in self.names[-1:])
 
     def keys_to(self, field: Field) -> tuple[str, ...]:
-        if field is Field.TOLERATIONS:
-            return ("tolerations",)
+        if field in (Field.TOLERATIONS, Field.SPREAD):
+            return field.keys
         if field is Field.NODE_SELECTOR:
             return self.component.node_selector_at
         return (*self.component.node_affinity_at, *_BELOW_NODE_AFFINITY[field])
@@ -80,7 +98,7 @@ class Layer:
         return self.component.node_affinity_at[:-1] or self.component.node_affinity_at
 
     def rule(self, field: Field) -> Write:
-        if field is Field.TOLERATIONS:
+        if field in (Field.TOLERATIONS, Field.SPREAD):
             return self.component.tolerations
         is_selector = field is Field.NODE_SELECTOR
         return self.component.node_selector if is_selector else self.component.affinity
@@ -122,6 +140,16 @@ class Layer:
         spec["labels"] = dig(self.template, "metadata", "labels")
         # To an operator, an empty list or selector is an unset one.
         return {name: value for name, value in spec.items() if value not in (None, [], {})}
+
+
+def answering(layers: Sequence[Layer], pattern: str) -> list[Layer]:
+    """Those that a word of `sites=` names. A whole path, such as `spec`, names no other."""
+    of_path = pattern.replace("[", "[[]")  # whose brackets are indexes
+    return [layer for layer in layers if layer.path == pattern] or [
+        layer
+        for layer in layers
+        if fnmatchcase(layer.path, of_path) or any(fnmatchcase(one, pattern) for one in layer.words)
+    ]
 
 
 def spec_of(layers: Iterable[Layer], above: Document | None = None) -> Document:
@@ -211,6 +239,30 @@ class Pods(NamedTuple):
         if own is None or layer.lent_by:
             return False
         return own.takes(field) or (if_needed and own.rule(field) is Write.IF_NEEDED)
+
+    def places(self) -> list[Layer]:
+        """What `sites=` can name: each site's own layer, and those of pods that we do not see."""
+        used = {layer.location for site in self.sites for layer in site.layers}
+        unused = (layer for at, layer in self.writable.items() if at not in used)
+        return [site.own for site in self.sites] + [
+            layer for layer in unused if layer.takes(Field.TOLERATIONS)
+        ]
+
+    def aims(self) -> dict[Site, str]:
+        """For each site that a toleration can be given to alone, a word that only it goes by."""
+        uses = Counter(word for layer in self.places() for word in set(layer.words))
+        field = Field.TOLERATIONS
+        # An heir with no list keeps out of it by a copy of the one that it inherits, if it does.
+        shared = {
+            layer.location for site in self.sites if not site.sources(field) for layer in site.below
+        }
+        return {
+            site: next(word for word in site.own.words if uses[word] == 1 or word == site.path)
+            for site in self.sites
+            if self.is_editable(site)
+            and self.takes(site.tolerations_layer, field, if_needed=True)
+            and site.own.location not in shared
+        }
 
     def is_editable(self, site: Site) -> bool:
         """Whether a toleration that is given to this object gets to the site's pods."""

@@ -6,11 +6,18 @@ from typing import Any
 from ..._documents.resource import dig
 from ..._placement.placement import Placement
 from ..._placement.room import Room
-from ..._podspec.spread import AntiAffinity, Spread, is_for_each_revision, limits_on_itself
-from ..._pools.labels import HOSTNAME
+from ..._podspec.spread import (
+    SPREAD_KINDS,
+    AntiAffinity,
+    Spread,
+    is_for_each_revision,
+    limits_on_itself,
+)
+from ..._pools.labels import HOSTNAME, ZONE
 from ..._values.errors import counted
 from ..._values.requirement import label_number
 from ..._workloads.built_in import kind_name
+from .. import fixes
 from ..findings import compose
 from ..reasons import reasons
 from ..workload import Workload
@@ -67,7 +74,7 @@ def _note(
         fix = fix or f"even out its nodes over {room.uneven.key}, or raise maxSkew"
     if isinstance(limit, AntiAffinity):
         rows = [("anti-affinity", f"allows one replica for each value, and {domains}")]
-        fix = fix or "make the anti-affinity preferred, or give it more nodes or zones"
+        fix = fix or _spread_instead(workload, limit.key)
     elif not room.empty:
         rows = [("spread", f"wants minDomains={limit.min_domains}, and {domains}")]
         fix = fix or "lower minDomains, or give it more nodes or zones"
@@ -79,6 +86,16 @@ def _note(
     if uneven := room.uneven:
         rows += [("spread", f"allows {uneven.max_skew} more than the smallest {uneven.key} holds")]
     return Note(compose(summary, rows, fix=fix), about=[limit.key])
+
+
+def _spread_instead(workload: Workload, key: str) -> str:
+    """A spread by zone keeps replicas apart too, and allows more of them than there are zones."""
+    can_spread = key == ZONE and kind_name(workload.resource.group_kind) in SPREAD_KINDS
+    if can_spread and (call := fixes.call(workload, "spread", '"zone"', '"hostname"')):
+        return (
+            f"drop the anti-affinity by zone, as cdk8s-plus's spread=True writes one, then {call}"
+        )
+    return "make the anti-affinity preferred, or give it more nodes or zones"
 
 
 def _honour(spread: Spread, room: Room) -> str:

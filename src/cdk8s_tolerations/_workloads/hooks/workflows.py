@@ -95,7 +95,10 @@ def _argo_pods(
             overridden_by=[*patches_of_all, *own_patches],
             inherits=[
                 (defaults, _STRATEGIC_MERGE | Blend.IN_PLACE),  # mergedTemplateDefaultsInto
-                *((Component(path_to(giver)), Blend.REPLACE) for giver in givers[:1]),
+                *(
+                    (Component(path_to(caller)), Blend.REPLACE)
+                    for caller in (givers or callers)[:1]
+                ),
                 (workflow, Blend.REPLACE),
             ],
             not_judged=why,
