@@ -99,6 +99,15 @@ def test_the_platform_passes_its_strict_check_and_its_own_tests(synthesized):
     affinity = pod_spec(web)["affinity"]["nodeAffinity"]
     (preferred,) = affinity["preferredDuringSchedulingIgnoredDuringExecution"]
     assert preferred["preference"]["matchExpressions"][0]["values"] == ["spot"]
+    spreads = [spread["topologyKey"] for spread in pod_spec(web)["topologySpreadConstraints"]]
+    assert spreads == ["topology.kubernetes.io/zone", "kubernetes.io/hostname"]
+
+    (agent,) = yaml.safe_load_all((platform / "dist/monitoring.k8s.yaml").read_text())
+    affinity = pod_spec(agent)["affinity"]["nodeAffinity"]
+    (term,) = affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
+    assert term["matchExpressions"] == [
+        {"key": "eks.amazonaws.com/compute-type", "operator": "NotIn", "values": ["fargate"]}
+    ]
 
     command = run(platform, "cdk8s-tolerations", "check", "--nodes=dist", "--strict")
     assert command.returncode == 0, command.stdout + command.stderr

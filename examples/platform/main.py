@@ -13,26 +13,28 @@ MANIFESTS = Path(__file__).parent / "manifests"
 
 app = cdk8s.App()
 pools = load_pools(Nodes(app))
-general, spot, l4, a100 = pools
+general, spot = pools["general"], pools["spot"]
+l4, a100 = pools["gpu-l4"], pools["gpu-a100"]
 
 # The storefront runs on spot nodes while there are any. Its database never does.
 shop = cdk8s.Chart(app, "shop", namespace="shop")
 web = kplus.Deployment(shop, "web", containers=[kplus.ContainerProps(image="example.com/web:4")])
 Scheduling.of(web).pin(general, spot).prefer(spot).tolerate(STATELESS)
+Scheduling.of(web).spread("zone", "hostname")
 
 database = cdk8s.Include(shop, "database", url=str(MANIFESTS / "database.yaml"))
 Scheduling.of(database).pin(general).tolerate(LONG_RUNNING)
 
-# EKS lets a pod that asks for a GPU past the GPU taint. So Ray's workers take either GPU pool,
-# and its head takes neither. A pin would move both.
+# Ray's GPU workers take either GPU pool, and its head takes neither.
 ml = cdk8s.Chart(app, "ml", namespace="ml")
 ray = cdk8s.Include(ml, "ray", url=str(MANIFESTS / "ray.yaml"))
-Scheduling.of(ray).tolerate(LONG_RUNNING)
+Scheduling.of(ray).pin(general).pin(l4, a100, sites=["gpu"]).tolerate(LONG_RUNNING)
 
 # The vendor's agent runs on every pool, including any that is added later.
+# Fargate runs no DaemonSet, so a pod meant for one of its nodes would stay Pending.
 monitoring = cdk8s.Chart(app, "monitoring", namespace="monitoring")
 agent = cdk8s.Include(monitoring, "agent", url=str(MANIFESTS / "node-agent.yaml"))
-Scheduling.of(agent).tolerate([pool.tolerations for pool in pools])
+Scheduling.of(agent).tolerate(pools).avoid("eks.amazonaws.com/compute-type=fargate")
 
 # The synth fails on any finding, and if another team's pods could land on the GPUs.
 placement = PlacementCheck(app, "placement", pools=pools, strict=True)

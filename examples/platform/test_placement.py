@@ -17,8 +17,8 @@ def test_the_storefront_may_use_spot_and_its_database_may_not(report):
 
 
 def test_only_the_workers_of_ray_take_gpus(report):
-    assert report.pools_for(main.ray, site="spec.headGroupSpec.template.spec") == ["general"]
-    assert report.pools_for(main.ray, site="spec.workerGroupSpecs[0].template.spec") == GPUS
+    assert report.pools_for(main.ray, site="headGroupSpec") == ["general"]
+    assert report.pools_for(main.ray, site="gpu") == GPUS
 
 
 def test_the_agent_runs_everywhere(report):
