@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -23,47 +22,37 @@ from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 
 
-@dataclass(frozen=True)
-class Settings:
-    ignore: Sequence[str] = ()
-    extended_resources: bool = False
-    reserved: Sequence[str] = ()
-    """Each is `pool=namespace,namespace`."""
-    custom_resources: Sequence[str] = ()
-
-
 class Inputs(ProgressDisplay):
     """Reads each set of paths once, however many states it is part of."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, custom_resources: Sequence[str], extended_resources: bool, ignore: Sequence[str] = ()
+    ) -> None:
         super().__init__()
         self.problems: dict[str, None] = {}
         """Why some of the input could not be used."""
-        self._settings = settings
+        self._checker = partial(Checker, ignore=ignore, extended_resources=extended_resources)
         self.pools = cache(self._pools)
         self.objects = cache(self._objects)
         entries: dict[str, Kind] = {}
-        for file in settings.custom_resources:
+        for file in custom_resources:
             with self.noting_problems():
                 entries |= read_entries(file)
         self._kinds = Kinds(entries)
 
     def check(
-        self,
-        paths: tuple[str, ...],
-        pools: Sequence[NodePool],
-        reserved: Sequence[Reservation] = (),
+        self, paths: tuple[str, ...], pools: Sequence[NodePool], kept: Sequence[Reservation] = ()
     ) -> Report:
-        settings, objects = self._settings, self.objects(paths)
-        checker = Checker(pools, settings.ignore, extended_resources=settings.extended_resources)
+        objects, checker = self.objects(paths), self._checker(pools)
         neighbours = Neighbours(resource for resource, _ in objects)
-        examined = checker.examine(objects, self._kinds, neighbours, reserved)
+        examined = checker.examine(objects, self._kinds, neighbours, kept)
         return checker.report(self.track("Checking", examined, len(objects)))
 
-    def reservations(self, pools: Sequence[NodePool]) -> list[Reservation]:
+    def reservations(self, texts: Sequence[str], pools: Sequence[NodePool]) -> list[Reservation]:
+        """Each text is `pool=namespace,namespace`."""
         owners: dict[str, list[str]] = {}
         with self.noting_problems(), within("--reserve"):
-            for text in () if self.problems else self._settings.reserved:
+            for text in () if self.problems else texts:
                 pool, equals, namespaces = text.rpartition("=")
                 if not equals:
                     raise TolerationsError(f'{show(text)} has no "=". Write pool=namespace,other.')

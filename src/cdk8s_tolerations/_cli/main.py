@@ -17,42 +17,39 @@ from .._pools.pool import NodePool, pool_named
 from .._pools.what_if import retainted
 from .._values.errors import TolerationsError, within
 from . import catalog, changes, formats, grid
-from .inputs import Inputs, Settings
+from .inputs import Inputs
 from .terminal import console, print_lines
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _Paths = tuple[str, ...]
 
-_DEFAULT_PATHS = ("dist",)
 
-_paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
+def _repeatable(flag: str, metavar: str, text: str, **more: Any) -> Callable[[_Command], _Command]:
+    return click.option(flag, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more)
+
+
+_paths = click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", callback=lambda _ctx, _name, paths: paths or ("dist",)
+)
 _extended_resources = click.option(
     "--extended-resource-toleration",
     "extended_resources",
     is_flag=True,
     help="The cluster runs the ExtendedResourceToleration plugin. EKS, GKE and AKS need no flag.",
 )
-_custom_resources = click.option(
-    "--custom-resources",
-    multiple=True,
-    metavar="FILE",
-    help="Where more kinds keep their pods, as for add_custom_resources. Repeatable.",
+_custom_resources = _repeatable(
+    "--custom-resources", "FILE", "Where more kinds keep their pods, as for add_custom_resources."
 )
+_NODES = (
+    "A file or folder of node pools: a pools file, kubectl get nodes, Karpenter, eksctl, "
+    "kOps, terraform show -json, or what aws, gcloud or az print."
+)
+_TAINT = "What if a new pool had this taint? A trailing - removes one."
+_RESERVE = "Keep a pool for the pods of these namespaces."
 
 
-def _nodes(*, required: bool) -> Callable[[_Command], _Command]:
-    return click.option(
-        "--nodes",
-        multiple=True,
-        required=required,
-        metavar="FILE",
-        help="A file or folder of node pools: a pools file, kubectl get nodes, Karpenter, eksctl, "
-        "kOps, terraform show -json, or what aws, gcloud or az print. Repeatable.",
-    )
-
-
-def _format(*choices: str) -> Callable[[_Command], _Command]:
-    kind = click.Choice(["text", "json", *choices])
+def _format(*more: str) -> Callable[[_Command], _Command]:
+    kind = click.Choice(["text", "json", *more])
     return click.option(
         "--format", "output", type=kind, default="text", show_default=True, help="How to print."
     )
@@ -71,13 +68,7 @@ def _judging(command: _Command) -> _Command:
         _extended_resources,
         click.option("--strict", is_flag=True, help="Exit with 1 on a warning too."),
         _format("markdown", "github"),
-        click.option(
-            "--reserve",
-            "reserved",
-            multiple=True,
-            metavar="POOL=NAMESPACE,...",
-            help="Keep a pool for the pods of these namespaces. Repeatable.",
-        ),
+        _repeatable("--reserve", "POOL=NAMESPACE,...", _RESERVE),
         _custom_resources,
     ]
     for option in reversed(options):
@@ -101,9 +92,11 @@ def cli() -> None:
 
 @cli.command()
 @_paths
-@_nodes(required=False)
+@_repeatable("--nodes", "FILE", _NODES)
 @_judging
-def check(paths: _Paths, nodes: _Paths, strict: bool, output: str, **settings: Any) -> None:
+def check(
+    paths: _Paths, nodes: _Paths, reserve: Sequence[str], strict: bool, output: str, **flags: Any
+) -> None:
     """Report wrong tolerations, and pods that would stay Pending.
 
     PATH is a file, a folder, or - for standard input; dist by default. Each workload is judged
@@ -119,9 +112,9 @@ def check(paths: _Paths, nodes: _Paths, strict: bool, output: str, **settings: A
       kubectl get nodes -o json | cdk8s-tolerations check dist --nodes -
       helm template ./chart | cdk8s-tolerations check - --strict --format json
     """
-    with Inputs(Settings(**settings)) as inputs:
+    with Inputs(**flags) as inputs:
         pools = inputs.pools(nodes)
-        report = inputs.check(paths or _DEFAULT_PATHS, pools, inputs.reservations(pools))
+        report = inputs.check(paths, pools, inputs.reservations(reserve, pools))
     if output != "text" or not inputs.problems or report.findings:
         print_lines(formats.OF_REPORT[output](report, list(inputs.problems)))
     _stop_on_problems(inputs)
@@ -130,14 +123,12 @@ def check(paths: _Paths, nodes: _Paths, strict: bool, output: str, **settings: A
 
 @cli.command()
 @_paths
-@_nodes(required=True)
+@_repeatable("--nodes", "FILE", _NODES, required=True)
 @click.option("--workload", metavar="NAME", help="Show only [Kind/][namespace/]name.")
 @_extended_resources
 @_format()
 @_custom_resources
-def explain(
-    paths: _Paths, nodes: _Paths, workload: str | None, output: str, **settings: Any
-) -> None:
+def explain(paths: _Paths, nodes: _Paths, workload: str | None, output: str, **flags: Any) -> None:
     """Draw a grid of workloads against pools.
 
     PATH is a file, a folder, or - for standard input; dist by default.
@@ -147,9 +138,9 @@ def explain(
       cdk8s-tolerations explain --nodes pools.yaml
       cdk8s-tolerations explain dist --nodes nodes.json --workload Job/trainer
     """
-    with Inputs(Settings(**settings)) as inputs:
+    with Inputs(**flags) as inputs:
         pools = inputs.pools(nodes)
-        report = inputs.check(paths or _DEFAULT_PATHS, pools)
+        report = inputs.check(paths, pools)
     workloads = workloads_of(report)
     with inputs.noting_problems():
         if pools and (workloads or not inputs.problems):
@@ -165,17 +156,10 @@ def explain(
 
 @cli.command()
 @_paths
-@_nodes(required=True)
-@click.option("--base", multiple=True, metavar="PATH", help="The old manifests. Repeatable.")
-@click.option("--base-nodes", multiple=True, metavar="FILE", help="The old pools. Repeatable.")
-@click.option(
-    "--taint",
-    "taints",
-    type=(str, str),
-    multiple=True,
-    metavar="POOL TAINT",
-    help="What if a new pool had this taint? A trailing - removes one. Repeatable.",
-)
+@_repeatable("--nodes", "FILE", _NODES, required=True)
+@_repeatable("--base", "PATH", "The old manifests.")
+@_repeatable("--base-nodes", "FILE", "The old pools.")
+@_repeatable("--taint", "POOL TAINT", _TAINT, type=(str, str))
 @_judging
 def diff(  # noqa: PLR0913 - one for each flag
     *,
@@ -183,10 +167,11 @@ def diff(  # noqa: PLR0913 - one for each flag
     nodes: _Paths,
     base: _Paths,
     base_nodes: _Paths,
-    taints: Sequence[tuple[str, str]],
+    taint: Sequence[tuple[str, str]],
+    reserve: Sequence[str],
     strict: bool,
     output: str,
-    **settings: Any,
+    **flags: Any,
 ) -> None:
     """Show what a change moves, strands or evicts.
 
@@ -202,12 +187,11 @@ def diff(  # noqa: PLR0913 - one for each flag
       cdk8s-tolerations diff --nodes plan.json --base-nodes state.json
       cdk8s-tolerations diff --nodes pools.yaml --taint spot retire:NoExecute
     """
-    paths = paths or _DEFAULT_PATHS
-    with Inputs(Settings(**settings)) as inputs:
+    with Inputs(**flags) as inputs:
         old_pools, pools = inputs.pools(base_nodes or nodes), inputs.pools(nodes)
         with inputs.noting_problems(), within("--taint"):
-            pools = _with_taints(pools, taints) if pools else pools
-        reserved = inputs.reservations(pools)
+            pools = _with_taints(pools, taint) if pools else pools
+        reserved = inputs.reservations(reserve, pools)
         by_name = {pool.name: pool for pool in old_pools}
         old_reserved = [
             reservation._replace(pool=by_name[reservation.pool.name])
