@@ -9,9 +9,12 @@ from pathlib import Path
 LOOPBACK = "127.0.0.1"
 
 _STRICT = "fieldValidation=Strict"  # as kubectl asks: an unknown field is an error
+_ADMISSION = "/apis/admissionregistration.k8s.io/v1beta1"
 _COLLECTIONS = {
     "DaemonSet": "/apis/apps/v1/namespaces/{namespace}/daemonsets",
     "Deployment": "/apis/apps/v1/namespaces/{namespace}/deployments",
+    "MutatingAdmissionPolicy": f"{_ADMISSION}/mutatingadmissionpolicies",
+    "MutatingAdmissionPolicyBinding": f"{_ADMISSION}/mutatingadmissionpolicybindings",
     "Namespace": "/api/v1/namespaces",
     "Node": "/api/v1/nodes",
     "Pod": "/api/v1/namespaces/{namespace}/pods",
@@ -72,6 +75,10 @@ class Api:
     def patch(self, kind: str, name: str, changes: dict, namespace: str = "default") -> None:
         """The name may end in a subresource, as `web/status` does."""
         self._request("PATCH", f"{_path(kind, namespace)}/{name}", changes)
+
+    def replace(self, manifest: dict, namespace: str = "default") -> dict:
+        path = f"{_path(manifest['kind'], namespace)}/{manifest['metadata']['name']}"
+        return json.loads(self._request("PUT", f"{path}?{_STRICT}", manifest))
 
     def delete_all(self, kind: str, namespace: str = "default") -> None:
         # With a grace period, a pod would wait for ever for a kubelet.

@@ -1,6 +1,7 @@
 """etcd, the API server, the scheduler and a few controllers, on loopback and with no kubelet."""
 
 import json
+import re
 import secrets
 import socket
 import subprocess
@@ -39,6 +40,9 @@ def running_control_plane(
 
         servers.start("etcd", _etcd_flags(folder, etcd_port, peer_port))
         flags = _api_server_flags(folder, etcd_port, api_port, token)
+        if has_admission_policies():
+            flags["feature-gates"] = "MutatingAdmissionPolicy=true"
+            flags["runtime-config"] = "admissionregistration.k8s.io/v1beta1=true"
         servers.start("kube-apiserver", {**flags, "enable-admission-plugins": ",".join(plugins)})
         # The API server signs its own certificate, and writes it before the key.
         servers.wait_until(certificate.with_suffix(".key").exists, "the API server's certificate")
@@ -48,6 +52,12 @@ def running_control_plane(
             _start_clients(servers, kubeconfig, controllers)
             _await_clients(servers, api)
             yield ControlPlane(api, kubeconfig)
+
+
+def has_admission_policies() -> bool:
+    """Whether the API server can serve mutating ones as v1beta1."""
+    version = subprocess.check_output([program("kube-apiserver"), "--version"], text=True)
+    return int(re.search(r"v1\.([0-9]+)", version)[1]) >= 34
 
 
 def _free_ports(count: int) -> list[int]:

@@ -24,6 +24,7 @@ __all__ = [
     "Preset",
     "Report",
     "Scheduling",
+    "SchedulingPolicy",
     "SchedulingWarning",
     "Taint",
     "TaintEffect",
@@ -57,18 +58,20 @@ _DEFERRED = {
     "PlacementCheck": "._synth.placement_check",
     "Report": "._check.report",
     "Scheduling": "._synth.scheduling",
+    "SchedulingPolicy": "._synth.scheduling_policy",
     "TolerationScope": "._synth.scheduling",
-    "check": "._check.engine",
+    "check": "._edits.check",
     "load_pools": "._pools.load",
 }
 
 if _typing.TYPE_CHECKING:
-    from ._check.engine import check
     from ._check.findings import Finding
     from ._check.report import Report
+    from ._edits.check import check
     from ._pools.load import load_pools
     from ._synth.placement_check import PlacementCheck
     from ._synth.scheduling import Scheduling, TolerationScope
+    from ._synth.scheduling_policy import SchedulingPolicy
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,66 +1,23 @@
 """Runs the rules. `check`, `PlacementCheck` and the command all come through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from .._documents.given import Documents, parsed_documents
-from .._documents.parsed import Parsed
 from .._documents.resource import Resource, dig
 from .._placement.cluster import Cluster
 from .._placement.pod import Admission
 from .._pools.combining import check_pools
-from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
-from .._workloads.neighbours import Neighbours
-from .._workloads.registry import CustomResources, Kinds, read_entries
-from .examiner import Examiner
+from .examiner import Context, Examiner
 from .findings import Finding, NotJudged
 from .report import Report, Topic
-from .reservations import Reservation, read_reservations
+from .reservations import Reservation
 from .rules import MANIFEST_RULES, RULES, WORKLOAD_RULES
 from .rules.note import Note
 from .workload import Located, Manifest, Workload
 
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
-
-
-def check(  # noqa: PLR0913
-    manifests: Documents,
-    pools: Iterable[NodePool] = (),
-    *,
-    ignore: Iterable[str] = (),
-    extended_resource_toleration: bool = False,
-    reserved: Mapping[str, Iterable[str]] | None = None,
-    custom_resources: CustomResources | None = None,
-) -> Report:
-    """Judge parsed manifests as the API server and the scheduler would.
-
-    Each workload is judged alone, on an empty cluster: its taints, node selection and resources,
-    and how its own replicas spread. Volumes, ports and other workloads are not judged.
-
-    Args:
-        manifests: Documents as dicts, such as those of `chart.to_json()` or a YAML parser.
-        pools: The cluster's pools. Without them, placement is not judged.
-        ignore: The ids of rules to silence.
-        extended_resource_toleration: Whether the cluster runs that admission plugin.
-        reserved: The names of pools, each with the only namespaces whose pods may land on it.
-        custom_resources: More kinds to judge: a custom resources file, or a mapping in its format.
-
-    >>> pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}}
-    >>> pod["spec"] = {"containers": [{"name": "web", "image": "web"}]}
-    >>> report = check([pod], [NodePool("db", taints=["db:NoSchedule"])])
-    >>> [finding.rule for finding in report.findings]
-    ['unschedulable']
-    """
-    checker = Checker(pools, ignore, extended_resources=extended_resource_toleration)
-    reservations = read_reservations({} if reserved is None else reserved, checker.pools)
-    documents = parsed_documents(manifests, "Give dicts, as chart.to_json() or a parser does.")
-    source = Parsed(None, documents)
-    objects = [(resource, source) for resource in source.resources()]
-    kinds = Kinds({} if custom_resources is None else read_entries(custom_resources))
-    neighbours = Neighbours(resource for resource, _ in objects)
-    return checker.report(checker.examine(objects, kinds, neighbours, reservations))
 
 
 def check_rule(rule: object) -> str:
@@ -82,12 +39,11 @@ class Checker:
     def examine(
         self,
         objects: Iterable[Located],
-        kinds: Kinds,
-        neighbours: Neighbours,
+        context: Context,
         reservations: Sequence[Reservation],
     ) -> Iterator[Manifest]:
         admission = Admission(self._cluster, self._extended_resources)
-        examiner = Examiner(admission, kinds, neighbours, reservations)
+        examiner = Examiner(admission, context, reservations)
         return (examiner.examine(resource, source) for resource, source in objects)
 
     def report(

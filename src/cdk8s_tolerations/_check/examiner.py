@@ -1,8 +1,8 @@
 """From an object to its faults and its placed pods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._documents.parsed import Parsed
 from .._documents.resource import Location, Resource, dig
@@ -34,16 +34,23 @@ from .workload import Fault, Manifest, Workload
 _RUNTIME_CLASS = "node.k8s.io/RuntimeClass"
 
 
+class Context(NamedTuple):
+    """What all of the manifests mean for any one of them."""
+
+    kinds: Kinds
+    neighbours: Neighbours
+    with_our_policies: Callable[[Resource, Site], Site]
+
+
 class Examiner:
     def __init__(
         self,
         admission: Admission,
-        kinds: Kinds,
-        neighbours: Neighbours,
+        context: Context,
         reservations: Sequence[Reservation],
     ) -> None:
         self._reservations = reservations
-        self._admission, self._kinds, self._neighbours = admission, kinds, neighbours
+        self._admission, self._context, self._neighbours = admission, context, context.neighbours
         self._scheduler, self._no_pools = Scheduler(admission.cluster), Scheduler(Cluster([]))
         self._runtime_class = cache(_read_runtime_class)
         self._namespace = cache(Namespace.read)
@@ -52,7 +59,7 @@ class Examiner:
         kind = kind_name(resource.group_kind)
         if kind == _RUNTIME_CLASS:
             return Manifest(resource, source, self._runtime_class(resource)[1])
-        pods = resolve(resource, self._kinds, self._neighbours)
+        pods = resolve(resource, self._context.kinds, self._neighbours)
         manifest = Manifest(resource, source, not_judged=pods.not_judged)
         if not resource.is_manifest:
             return manifest
@@ -72,7 +79,7 @@ class Examiner:
         manifest.workloads = [
             Workload(
                 resource,
-                self._place(manifest, site, pods),
+                self._place(manifest, self._context.with_our_policies(resource, site), pods),
                 _aim(pods, site, aims),
                 [] if manifest.is_patch else reserved,
             )

@@ -1,6 +1,5 @@
 """Pools that are kept for their owners."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,7 @@ from .._documents.resource import Resource
 from .._pools.pool import NodePool, pool_named
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
-
-_NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
+from .._values.syntax import check_namespace
 
 
 class Reservation(NamedTuple):
@@ -34,12 +32,3 @@ def read_reservations(reserved: object, pools: Sequence[NodePool]) -> list[Reser
         )
         for pool, owners in reserved.items()
     ]
-
-
-def check_namespace(given: object) -> str:
-    if isinstance(given, str) and _NAMESPACE.fullmatch(given):
-        return given
-    raise TolerationsError(
-        f"The owner {show(given)} is not the name of a namespace. "
-        'Use lower-case letters, digits and "-".'
-    )

@@ -12,11 +12,11 @@ from .._check.reservations import Reservation, read_reservations
 from .._check.workload import Located
 from .._documents.files import STANDARD_INPUT, read_file
 from .._documents.folders import Listing, files_in
+from .._edits.policies.admitting import context_of
 from .._pools.load import read_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
 from .._workloads.components import Kind
-from .._workloads.neighbours import Neighbours
 from .._workloads.registry import Kinds, read_entries
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
@@ -44,8 +44,8 @@ class Inputs(ProgressDisplay):
         self, paths: tuple[str, ...], pools: Sequence[NodePool], kept: Sequence[Reservation] = ()
     ) -> Report:
         objects, checker = self.objects(paths), self._checker(pools)
-        neighbours = Neighbours(resource for resource, _ in objects)
-        examined = checker.examine(objects, self._kinds, neighbours, kept)
+        context = context_of([resource for resource, _ in objects], self._kinds)
+        examined = checker.examine(objects, context, kept)
         return checker.report(self.track("Checking", examined, len(objects)))
 
     def reservations(self, texts: Sequence[str], pools: Sequence[NodePool]) -> list[Reservation]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 from .._documents.resource import Resource
 from .._podspec.affinity import Preference, any_of
 from .._podspec.spread import SPREAD_KINDS
-from .._pools.labels import ARCH, OLDER_NAMES, OS
+from .._pools.labels import SYSTEM_LABELS
 from .._pools.pool import NodePool
 from .._values.errors import show
 from .._values.requirement import Requirements
@@ -148,6 +148,11 @@ class Pin(Narrowing):
 
     pools: tuple[NodePool, ...]
 
+    @staticmethod
+    def to(pools: Sequence[NodePool], targets: Targets, *, override: bool = False) -> Pin:
+        tolerations = tuple(toleration for pool in pools for toleration in pool.tolerations)
+        return Pin(tolerations=tolerations, targets=targets, pools=tuple(pools), override=override)
+
     @property
     def steers(self) -> tuple[Field, ...]:
         by_selector = (Field.NODE_SELECTOR,) if len(self.pools) == 1 else ()
@@ -158,10 +163,7 @@ class Pin(Narrowing):
         return any_of(pool.selector for pool in self.pools)
 
     def drops(self, label: str) -> bool:
-        return self.override and OLDER_NAMES.get(label, label) not in (
-            OS,
-            ARCH,
-        )  # the image's needs
+        return self.override and label not in SYSTEM_LABELS
 
     @property
     def names(self) -> str:
@@ -247,6 +249,13 @@ class Prefer(Preferring):
     reaches_daemon_sets = False
 
     pool: NodePool
+
+    @staticmethod
+    def of(pool: NodePool, weight: int, targets: Targets) -> Prefer:
+        (wanted,), tolerations = any_of([pool.selector]), tuple(pool.tolerations)
+        return Prefer(
+            tolerations=tolerations, requirements=wanted, targets=targets, weight=weight, pool=pool
+        )
 
     @property
     def aim(self) -> str:

@@ -49,7 +49,7 @@ class Shortfall(Enum):
     )
     PASSED_OVER = (
         "reached no pod spec in {workloads}, though there seem to be pods. "
-        "Either {details}, or exclude() it."
+        "Either {details}, or give its namespace a SchedulingPolicy and then exclude() it."
     )
     PARTLY_REACHED = (
         "reached only some of the pods of {workloads}. Either {details}, or exclude() it."

@@ -36,6 +36,8 @@ class Plan:
     notices: list[Notice]
     resources: list[Resource]
     """The objects as edited. They are kept only for a `PlacementCheck`."""
+    policies: list[Resource]
+    """The admission policies and their bindings."""
 
 
 def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -> Plan:
@@ -54,7 +56,7 @@ def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -
     drafter = Drafter(
         tree, kinds, Neighbours(one for _, one, _ in _resources(objects)), diagnostics
     )
-    taught_kinds, taught = {path.kind for path in pod_paths}, []
+    taught_kinds, taught, policies = {path.kind for path in pod_paths}, [], []
     for index, resource, is_sealed in _resources(objects):
         edited = resource
         for edit in drafter.edits(resource, is_sealed=is_sealed):
@@ -64,10 +66,12 @@ def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -
             resources.append(edited)
         if resource.group_kind in taught_kinds:
             taught.append(resource)
+        elif resource.kind.startswith("MutatingAdmissionPolicy"):
+            policies.append(resource)
 
     notices = list(dict.fromkeys(diagnostics.notices(tree)))
     notices += _unused_paths(pod_paths, taught) if tree.is_whole else ()
-    return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources)
+    return Plan(tree, kinds, edits, list(diagnostics.faults), notices, resources, policies)
 
 
 def _resources(objects: Iterable[Rendered]) -> Iterator[tuple[int, Resource, bool]]:

@@ -18,7 +18,7 @@ def exists(key: str, effect: str, seconds: int | None = None) -> NormalizedToler
     return NormalizedToleration(key, "Exists", "", effect, seconds)
 
 
-_DEFAULTS = [exists(key, "NoExecute", 300) for key in (NOT_READY, UNREACHABLE)]
+DEFAULTS = [exists(key, "NoExecute", 300) for key in (NOT_READY, UNREACHABLE)]
 _STATES = ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")
 _FOR_DAEMON_SETS = [
     *(exists(key, "NoExecute") for key in (NOT_READY, UNREACHABLE)),
@@ -35,7 +35,7 @@ def with_daemon_set(tolerations: Tolerations, spec: Mapping[str, Any]) -> Tolera
 
 def with_defaults(tolerations: Tolerations) -> Tolerations:
     keys = {toleration.key for toleration in tolerations if turns_off_default(toleration)}
-    missing = [] if "" in keys else [default for default in _DEFAULTS if default.key not in keys]
+    missing = [] if "" in keys else [default for default in DEFAULTS if default.key not in keys]
     return tolerations + missing
 
 

@@ -112,15 +112,17 @@ def _can_all_hold(requirements: Requirements) -> bool:
     return not conflict_in(tuple(NodeConstraint("", requirement) for requirement in requirements))
 
 
+def as_expression(requirement: Requirement) -> dict[str, object]:
+    key, operator, values = requirement
+    return {"key": key, "operator": operator, **({"values": list(values)} if values else {})}
+
+
 def _extended(term: Any, requirements: Requirements) -> Any:
     if not requirements:
         return term
     own = term.get("matchExpressions") or []
     if not isinstance(own, list):
         raise TolerationsError(f"its matchExpressions, {show(own)}, is not a list. Make it one")
-    added = [
-        {"key": key, "operator": operator} | ({"values": list(values)} if values else {})
-        for key, operator, values in requirements
-    ]
+    added = list(map(as_expression, requirements))
     # Where it is new it comes first, as cdk8s would sort it.
     return {"matchExpressions": None, **term} | {"matchExpressions": own + added}

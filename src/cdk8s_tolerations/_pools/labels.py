@@ -29,6 +29,8 @@ OLDER_NAMES = {
     "failure-domain.beta.kubernetes.io/region": REGION,
     "failure-domain.beta.kubernetes.io/zone": ZONE,
 }
+SYSTEM_LABELS = {prefix + name: name for name in (ARCH, OS) for prefix in ("", "beta.")}
+"""Those that say what an image needs, each with its present name."""
 REAL_VALUES = {
     ARCH: ("amd64", "arm64", "arm", "ppc64le", "riscv64", "s390x"),
     OS: ("linux", "windows"),

@@ -23,7 +23,6 @@ from .._edits.calls import (
 )
 from .._edits.record import Record
 from .._edits.tree import is_within, label
-from .._podspec.affinity import any_of
 from .._pools.labels import HOSTNAME, REGION, ZONE
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
@@ -46,7 +45,7 @@ _TOPOLOGIES = {"zone": ZONE, "hostname": HOSTNAME, "region": REGION}
 
 def read_tolerate(items: object, targets: Targets, *, override: bool = False) -> Tolerate:
     tolerations = tuple(map(Toleration.of, single_tolerations(items)))
-    _check_writable(tolerations)
+    check_writable(tolerations)
     return Tolerate(tolerations=tolerations, targets=targets, override=override)
 
 
@@ -58,19 +57,12 @@ def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:
     pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
     if not pools:
         raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
-    tolerations = tuple(toleration for pool in pools for toleration in pool.tolerations)
-    return Pin(tolerations=tolerations, targets=targets, pools=pools, override=override)
+    return Pin.to(pools, targets, override=override)
 
 
 def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
     pool = _check_pool(given, "steered")
-    return Prefer(
-        tolerations=tuple(pool.tolerations),
-        requirements=any_of([pool.selector])[0],
-        targets=targets,
-        weight=_check_integer(weight, "weight", _WEIGHTS),
-        pool=pool,
-    )
+    return Prefer.of(pool, _check_integer(weight, "weight", _WEIGHTS), targets)
 
 
 def read_attract(node: object, weight: object, targets: Targets, *, override: bool) -> Call:
@@ -106,7 +98,7 @@ def read_spread(
         raise TolerationsError('spread() has no topology. Give one: spread("zone", "hostname").')
     if not isinstance(required, bool):
         raise TolerationsError(f"required={show(required)} is not valid. Give True or False.")
-    _check_writable({"topologyKey": key} for key in keys)
+    check_writable({"topologyKey": key} for key in keys)
     skew = _check_integer(max_skew, "max_skew", _SKEWS)
     return [Spread(targets=targets, key=key, max_skew=skew, is_required=required) for key in keys]
 
@@ -140,7 +132,7 @@ def _check_pool(pool: object, participle: str) -> NodePool:
             f"Pool {show(pool.name)} has no selector, so nothing can be {participle} to it. "
             "Give it labels or a selector, or use tolerate(pool)."
         )
-    _check_writable([*pool.tolerations, pool.selector, *({"key": key} for key in pool.selector)])
+    check_writable([*pool.tolerations, pool.selector, *({"key": key} for key in pool.selector)])
     return pool
 
 
@@ -149,7 +141,7 @@ def _read_node(node: object, participle: str) -> Requirements:
         _check_pool(node, participle).selector if isinstance(node, NodePool) else node
     )
     for key, _, values in requirements:
-        _check_writable([{"key": key}, *({key: value} for value in values)])
+        check_writable([{"key": key}, *({key: value} for value in values)])
     return requirements
 
 
@@ -169,7 +161,7 @@ def _texts(given: Words, argument: str) -> list[str]:
     raise TolerationsError(f"{argument} is empty, so the call would reach nothing. Leave it out.")
 
 
-def _check_writable(mappings: Iterable[Mapping[str, object]]) -> None:
+def check_writable(mappings: Iterable[Mapping[str, object]]) -> None:
     for mapping in mappings:
         for field, text in mapping.items():
             if isinstance(text, str) and _turns_into_a_number(text):

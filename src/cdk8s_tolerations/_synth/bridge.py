@@ -49,7 +49,7 @@ class Bridge(_Script):
         super().__init__()
         self._records: defaultdict[int, Record] = defaultdict(Record)
         self.checks: dict[Record, CheckRequest] = {}
-        self._previews: list[Plan] = []
+        self._previews: list[tuple[list[CheckRequest], Plan]] = []
 
     def record_of(self, construct: IConstruct) -> Record:
         """The same record for the same construct, which neither `id()` nor a path would give."""
@@ -66,7 +66,7 @@ class Bridge(_Script):
         fields: dict[str, Any] = json.loads(jsii.invoke(self, "readQuery", [query]))
         return fields
 
-    def preview(self, construct: IConstruct) -> Plan:
+    def preview(self, construct: IConstruct) -> tuple[list[CheckRequest], Plan]:
         """Render and plan the construct's whole app, but write nothing and warn of nothing."""
         jsii.invoke(self, "preview", [construct.node.root])
         return self._previews.pop()
@@ -80,10 +80,10 @@ class Bridge(_Script):
             checks = [self.checks[record] for record in records.values() if record in self.checks]
             planned = plan(tree, _Objects(self), is_checked=bool(checks))
             is_preview = message["purpose"] == "preview"
-            if failure := describe_faults(planned) if is_preview else conclude(planned, checks):
+            if failure := (describe_faults if is_preview else conclude)(planned, checks):
                 return json.dumps({"error": failure})
             if is_preview:
-                self._previews.append(planned)
+                self._previews.append((checks, planned))
             return json.dumps({"edits": list(planned.edits.distinct), "uses": planned.edits.uses})
 
     def failing(self, failure: str) -> None:

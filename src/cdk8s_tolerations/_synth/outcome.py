@@ -25,7 +25,9 @@ _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came th
 def conclude(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     """Give the warnings and run every `PlacementCheck`. Returns why the synth fails, if it does."""
     return (
-        describe_faults(plan) or _warn(plan.notices) or (_check(plan, checks) if checks else None)
+        describe_faults(plan, checks)
+        or _warn(plan.notices)
+        or (_check(plan, checks) if checks else None)
     )
 
 
@@ -60,11 +62,14 @@ def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     return "\n".join([f"PlacementCheck found {found}{why}:", *map(str, failing)])
 
 
-def describe_faults(plan: Plan) -> str | None:
-    if not plan.faults:
-        return None
-    heading = f"Scheduling failed with {counted(len(plan.faults), 'fault')}:"
-    return "\n  ".join([heading, *plan.faults])
+def describe_faults(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
+    faults = list(plan.faults)
+    if plan.policies:
+        from .checking import policy_faults  # noqa: PLC0415 - only an app with a policy pays
+
+        faults += map(printable, policy_faults(checks, plan))
+    heading = f"Scheduling failed with {counted(len(faults), 'fault')}:"
+    return "\n  ".join([heading, *faults]) if faults else None
 
 
 def print_plainly_if_uncaught(failure: str) -> None:

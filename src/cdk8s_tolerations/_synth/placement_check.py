@@ -117,7 +117,7 @@ class PlacementCheck(Construct):
 
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
-        (report,) = reports([self._request], bridge().preview(self))
+        (report,) = reports(*bridge().preview(self), only=self._request)
         return report
 
     def pools_for(self, construct: IConstruct, *, site: str | None = None) -> list[str]:

@@ -13,6 +13,7 @@ _NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _KEY = re.compile(rf"(?:(?=[^/]{{1,253}}/){_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}")
 _VALUE = re.compile(rf"(?:{_NAME})?")
+_NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _MAPPINGS = (dict, Mapping)  # an abstract class is slow to test for
 _NAME_RULE = 'up to 63 ASCII letters, digits, "-", "_" or ".", with a letter or digit at each end'
@@ -55,6 +56,14 @@ def check_name(given: object) -> str:
     if name := check_text(given, "name"):
         return name
     raise TolerationsError('name="" is empty. Give a name.')
+
+
+def check_namespace(given: object) -> str:
+    if isinstance(given, str) and _NAMESPACE.fullmatch(given):
+        return check_text(given, "namespace")
+    raise TolerationsError(
+        f'{show(given)} is not the name of a namespace. Use lower-case letters, digits and "-".'
+    )
 
 
 def check_fields(given: object, known: Collection[str], what: str) -> Mapping[str, Any]:

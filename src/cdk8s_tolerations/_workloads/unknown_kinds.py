@@ -54,7 +54,8 @@ _KINDS_WITHOUT_PODS = {
 def unknown_pods(resource: Resource) -> Pods:
     kind = resource.group_kind
     if origin := _INSTALLERS.get(kind):
-        remedy = "set their tolerations where they are defined"
+        call = f"add_pod_path({show(kind)}, path, names=[...])"
+        remedy = f"set their tolerations where they are defined, as {call} does in Helm values"
         return Pods(not_judged=[f"Its pods come from {origin}."], remedy=remedy)
     if kind.rpartition("/")[0] in _GROUPS_WITHOUT_PODS or kind in _KINDS_WITHOUT_PODS:
         return Pods()

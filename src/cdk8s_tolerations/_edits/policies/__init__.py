@@ -1,0 +1,1 @@
+"""`SchedulingPolicy`: calls that the API server carries out, as pods are made."""
