@@ -31,6 +31,9 @@ class PoolFacts:
     nodes: tuple[Node, ...] = ()
     is_implied: bool = False
     """Whether its file only implies it, as a cluster in Auto Mode does its built-in pools."""
+    file: str | None = field(default=None, compare=False)
+    address: str | None = field(default=None, compare=False)
+    """Terraform's, which stays when a pool is renamed."""
 
     @property
     def some_node(self) -> Node | NodeTemplate:
