@@ -121,19 +121,31 @@ def _read(resources: Iterable[Resource]) -> list[PoolFacts]:
         elif resource.is_manifest:
             _refuse_misspelt_kind(resource)
     pools = []
-    defined_in: dict[str, str | None] = {}
     for (reader, origin), batch in batches.items():
+        files = {resource.name: resource.origin for resource in reversed(batch)}
         with within_file(origin):
             for facts in reader.read(batch):
-                if origin and not facts.is_implied:
-                    first = defined_in.setdefault(facts.name, origin)
-                    if first != origin:
-                        raise TolerationsError(
-                            f"Two pools are named {show(facts.name)}, here and in "
-                            f"{printable(str(first))}. Rename or drop one."
-                        )
-                pools.append(_without_ephemeral_taints(facts))
+                file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
+                pools.append(
+                    _without_ephemeral_taints(replace(facts, file=file or batch[0].origin))
+                )
+    _refuse_two_clusters(pools)
     return pools
+
+
+def _refuse_two_clusters(pools: Iterable[PoolFacts]) -> None:
+    """Two providers may each have a pool of one name, but one provider cannot have two."""
+    defined_in: dict[tuple[str, ...], str] = {}
+    for facts in pools:
+        if facts.file and facts.template and not facts.is_implied:
+            pool_labels = facts.selector if facts.template.provisioner else ()
+            first = defined_in.setdefault((facts.name, *pool_labels), facts.file)
+            if first != facts.file:
+                raise TolerationsError(
+                    f"{printable(facts.file)}: Two pools are named {show(facts.name)}, here and in "
+                    f"{printable(first)}. If these are two clusters, pass the files of one. "
+                    "Otherwise, rename or drop a pool."
+                )
 
 
 def _refuse_misspelt_kind(resource: Resource) -> None:
