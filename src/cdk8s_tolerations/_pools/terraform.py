@@ -131,7 +131,8 @@ def _read(clouds: Sequence[TerraformReader], shown: Block) -> Iterator[PoolFacts
         namesakes[pool.facts.name, pool.facts.is_implied].append(pool)
     for pool in pools:
         name = _unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied])
-        yield replace(pool.facts, name=name, selector=pool.facts.selector or _selector(pool, pools))
+        selector = pool.facts.selector or _selector(pool, pools)
+        yield replace(pool.facts, name=name, selector=selector, address=pool.address)
 
 
 def _unique_name(pool: TerraformPool, namesakes: Sequence[TerraformPool]) -> str:
