@@ -20,6 +20,7 @@ from .cluster.scheduler import nodes_that_bind, schedule
 HERE = Path(__file__).parent
 EXAMPLES = sorted(main.parent for main in HERE.parent.glob("examples/*/main.py"))
 EXAMPLES.remove(HERE.parent / "examples/platform")  # it needs Karpenter and two operators
+EXAMPLES.remove(HERE.parent / "examples/gitops_addons")  # it needs Flux
 COMMAND = str(Path(sys.executable).with_name("cdk8s-tolerations"))
 FITS, BLOCKED = OUTCOMES = ("fits", "blocked")
 

@@ -1,4 +1,5 @@
 import functools
+import json
 import os
 import shutil
 import subprocess
@@ -91,6 +92,12 @@ def test_a_vendor_chart_moves_to_its_pool_and_loses_its_blanket(synthesized):
         "metrics-migrate": ({"pool": "monitoring"}, ["dedicated"]),
         "metrics-agent": (None, ["dedicated"]),
     }
+
+
+def test_the_command_applies_the_policy_that_the_synth_wrote(synthesized):
+    command = ("cdk8s-tolerations", "explain", "--nodes=pools.yaml", "--format=json")
+    (relay,) = json.loads(run(synthesized("gitops_addons"), *command).stdout)["workloads"]
+    assert [pool["pool"] for pool in relay["pools"] if pool["outcome"] == "fits"] == ["system"]
 
 
 def test_the_platform_passes_its_strict_check_and_its_own_tests(synthesized):

@@ -20,6 +20,7 @@ from cdk8s_tolerations import (
     Preset,
     Report,
     Scheduling,
+    SchedulingPolicy,
     Taint,
     TaintEffect,
     Toleration,
@@ -101,6 +102,15 @@ def items(anything: TolerationLike | None) -> None:
     scheduling.tolerate(kplus.NodeLabelQuery.exists("a"))  # wrong
     scheduling.revoke(pool.selector.items())  # wrong
     TolerationScope(chart, "scope", tolerations=[chart])  # wrong
+
+
+def policies() -> None:
+    policy = SchedulingPolicy(chart, "addons", namespaces=["a"], pod_labels={"app": "a"})
+    assert_type(policy.tolerate(preset, pool).pin(pool).prefer(pool, weight=1), SchedulingPolicy)
+
+    SchedulingPolicy(chart, "addons")  # wrong
+    SchedulingPolicy(chart, "addons", namespaces=["a"], api_version="v1alpha1")  # wrong
+    policy.tolerate(preset, kinds=["Job"])  # wrong
 
 
 def steering() -> None:
