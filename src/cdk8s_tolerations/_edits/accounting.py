@@ -27,12 +27,13 @@ class Accounts:
     """All that apply to the workload that it inherits from, whether they win there or not."""
 
     def settle(self) -> None:
-        unedited = {site.path: site.spec for site in self.before.sites}
+        unedited = {site.path: site for site in self.before.sites}
         for site in self.after.sites:
             steered = self.draft.arrived(site, *STEERING)
             self._find_what_is_missing(site, steered)
             self._find_what_strayed(site, steered)
-            spec = unedited.get(site.path, site.spec)
+            self._find_what_is_hidden(site, unedited.get(site.path, site))
+            spec = unedited.get(site.path, site).spec
             calls = tuple(one for one in self.wishes.at(site.own) if one.call in steered)
             if not why_unsettled(spec):
                 refuse_if_impossible(self.draft, site.own.location, spec, calls)
@@ -56,7 +57,7 @@ class Accounts:
         draft, loan = self.draft, self.after.loan
         meant = {scoped.call for scoped in self.wishes.at(site.own)}
         strays = {*steered, *draft.arrived(site, Field.TOLERATIONS)} - meant
-        for call, *_ in self.wishes.calls:
+        for call, *_ in self.wishes.calls if strays else ():
             if call in strays and draft.carries(call) and call not in self.lenders_calls:
                 message = (
                     f"would inherit {call.verb}() at {call.origin}, which is not meant for it. "
@@ -69,6 +70,19 @@ class Accounts:
                 selection = NodeSelection.read(site.spec)
                 if not all(map(selection.contradiction, pin.alternatives)):
                     draft.fall_short(pin, Shortfall.LENT, loan.title)
+
+    def _find_what_is_hidden(self, site: Site, before: Site) -> None:
+        """A field that is new in the lender cannot start as a copy of each borrower's own."""
+        for field in Field if site.own.lent_by else ():
+            left = {(one.location, bool(one.lent_by)) for one in site.sources(field)}
+            for layer in before.sources(field):
+                is_hidden = not layer.lent_by and (layer.location, False) not in left
+                if is_hidden and self.draft.current(layer).has(field) and site.own.lent_by:
+                    message = (
+                        f"would lose its {field.value} at {site.path}, which a call with sites "
+                        f"gives its own in {site.own.lent_by.title}. Move them there."
+                    )
+                    self.draft.refusals.append((layer.location, message))
 
     def _find_what_was_not_dropped(
         self, site: Site, before: Mapping[str, Any], calls: Calls

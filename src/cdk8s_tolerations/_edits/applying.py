@@ -23,7 +23,8 @@ def write_layers(draft: Draft, pods: Pods, wishes: Wishes) -> None:
                 _write(draft, pods, layer, field, work)
         # A selector's label would overwrite the layer's own. The rest is judged with what a site
         # inherits, if there is one.
-        fields = SELECTING[:1] if any(site.path for site in wishes.heirs(layer)) else SELECTING
+        is_judged_by_site = any(site.path for site in wishes.heirs(layer))
+        fields = (Field.NODE_SELECTOR,) if is_judged_by_site else SELECTING
         judged = (scoped for field in fields for part in works.get(field, ()) for scoped in part)
         if calls := tuple(dict.fromkeys(judged)):
             refuse_if_impossible(draft, layer.location, layer.own_spec(), calls)

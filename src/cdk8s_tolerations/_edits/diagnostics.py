@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple
 
 from .._documents.resource import Resource
 from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import listed, printable, show
-from .._workloads.sites import Layer
 from .calls import Call, Origin, Spread
 from .record import Record
 from .tree import Tree, label
@@ -69,7 +69,7 @@ class Diagnostics:
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
         self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
-        self._seen_sites: defaultdict[Call, dict[str, None]] = defaultdict(dict)
+        self._seen_sites: defaultdict[Call, list[list[str]]] = defaultdict(list)
         self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
 
     def meet(self, call: Call, resource: Resource) -> None:
@@ -79,11 +79,11 @@ class Diagnostics:
             matched.update(call.targets.names_matching(resource))
 
     def meet_sites(
-        self, call: Call, resource: Resource, matched: Iterable[str], sites: Iterable[Layer]
+        self, call: Call, resource: Resource, matched: Iterable[str], sites: list[str]
     ) -> None:
         self.meet(call, resource)
         self._matched_sites[call].update(matched)
-        self._seen_sites[call] |= dict.fromkeys(site.describe() for site in sites)
+        self._seen_sites[call].append(sites)
 
     def fail(self, path: str, message: str) -> None:
         self.faults[printable(f"{label(path)} {message}")] = None
@@ -118,7 +118,7 @@ class Diagnostics:
         matched = self._matched_names.get(call, ())
         unmatched = [show(name) for name in call.targets.names if name not in matched]
         sites = [show(word) for word in call.targets.sites if word not in self._matched_sites[call]]
-        if sites and (seen := list(self._seen_sites[call])):
+        if sites and (seen := list(dict.fromkeys(chain(*self._seen_sites[call])))):
             yield f"reached no site {listed(sites)}. The sites are {listed(seen)}."
         elif sites:
             yield f"reached no site {listed(sites)}, nor any custom resource that has sites."

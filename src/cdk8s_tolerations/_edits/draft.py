@@ -42,17 +42,19 @@ class Draft:
             # A call may leave a layer empty, as when what that inherits covers a toleration.
             empty = takewhile(lambda layer: not layer.has(one), site.layers)  # noqa: B023
             for layer in (*empty, *site.sources(one)):
-                if draft := layer.lent_by.source and self.lender if layer.lent_by else self:
-                    calls |= draft.carried.get((layer.location, one), frozenset())
+                calls |= self._carried_in(layer, one)
         return calls
+
+    def _carried_in(self, layer: Layer, field: Field) -> frozenset[Call]:
+        if layer.lent_by and not layer.lent_by.source:  # an operator's defaults get no call
+            return frozenset()
+        draft = self.lender if layer.lent_by else self
+        return draft.carried.get((layer.location, field), frozenset()) if draft else frozenset()
 
     def is_lent(self, call: Call, site: Site) -> bool:
         """Whether its lender carries out the call in a layer that the site draws on."""
         layers = (one for layer in site.layers for one in (layer, *layer.beneath) if one.lent_by)
-        carried = self.lender.carried if self.lender else {}
-        return any(
-            call in carried.get((layer.location, one), ()) for layer in layers for one in Field
-        )
+        return any(call in self._carried_in(layer, one) for layer in layers for one in Field)
 
     def carries(self, call: Call) -> set[Field]:
         return {field for (_, field), calls in self.carried.items() if call in calls}

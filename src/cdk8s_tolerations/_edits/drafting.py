@@ -10,7 +10,7 @@ from .._workloads.components import Reference
 from .._workloads.neighbours import Neighbours
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
-from .._workloads.sites import Field, Pods, answering
+from .._workloads.sites import Field, Pods
 from .accounting import Accounts, joined, no_place, remedy
 from .applying import write_layers, write_sites
 from .calls import Call, Revoke, Spread
@@ -38,10 +38,12 @@ class Drafter:
         self._tree, self._kinds, self._neighbours = tree, kinds, neighbours
         self._diagnostics = diagnostics
         self._lender = cache(self._draft_lender)
+        # Such a call on a template can hide the fields of a workload that is outside its scope.
+        self._has_sites = any(call.targets.sites for call in tree.scope_of)
         self._alike: dict[Hashable, Draft] = {}
 
     def edits(self, resource: Resource, *, is_sealed: bool) -> list[Edit]:
-        kind = kind_name(resource.group_kind)
+        kind, path = kind_name(resource.group_kind), resource.construct_path or ""
         spec = dig(resource.data, *BUILT_IN[kind]) if kind in BUILT_IN else None
         if isinstance(spec, dict):
             calls, excluded = applicable(self._tree, resource, is_daemon_set=kind == "DaemonSet")
@@ -54,17 +56,18 @@ class Drafter:
             )
             if likeness:
                 self._alike[likeness] = draft
-        elif any(scope.record.calls for scope in self._tree.above(resource.construct_path or "")):
+        elif self._has_sites or any(scope.record.calls for scope in self._tree.above(path)):
             pods = self._resolve(resource)
             calls, excluded = self._applicable(resource, pods)
             calls = self._matching_a_site(resource, pods, calls)
             if not (custom := self._draft_custom(resource, pods, calls, excluded)):
                 return []
             draft = custom
+            _refuse_hiding_values(resource, draft)
         else:
             return []
         if is_sealed and draft.edits:
-            self._diagnostics.fail(resource.construct_path or "", _SEALED)
+            self._diagnostics.fail(path, _SEALED)
         self._note(resource, draft, calls, excluded)
         return draft.edits
 
@@ -72,10 +75,10 @@ class Drafter:
         """The calls, less those whose `sites=` names nothing here."""
         if not any(scoped.sites for scoped in calls):
             return calls
-        places = pods.places()
-        kept = []
+        paths = pods.paths_named(word for scoped in calls for word in scoped.sites)
+        places, kept = [layer.describe() for layer in pods.places()], []
         for scoped in calls:
-            matched = [word for word in scoped.sites if answering(places, word)]
+            matched = [word for word in scoped.sites if paths[word]]
             if scoped.sites and places:
                 self._diagnostics.meet_sites(scoped.call, resource, matched, places)
             if matched or not scoped.sites:
@@ -92,6 +95,8 @@ class Drafter:
         if pods.loan or any(pods.takes(one, Field.TOLERATIONS, if_needed=True) for one in layers):
             return self._draft(resource, pods, calls)
         advice = pods.remedy or joined(remedy(site, Field.TOLERATIONS) for site in pods.sites)
+        if pods.not_judged and not (advice or pods.sites or self._kinds.paths_for(resource)):
+            advice = f"mend it or its kind's entry ({pods.not_judged[0]})"
         shortfalls = [(call, Shortfall.PASSED_OVER, advice) for call, *_ in calls[:1]]
         return Draft(resource, shortfalls=shortfalls) if advice else None
 
@@ -184,6 +189,15 @@ class Drafter:
             where = dotted((*resource.location, *location))
             diagnostics.fail(path, f"{where}: {message}" if where else message)
         diagnostics.revokers.update(draft.revokers)
+
+
+def _refuse_hiding_values(resource: Resource, draft: Draft) -> None:
+    """Argo CD reads `values` only where there is no `valuesObject`. Source: values.go."""
+    for edit in draft.edits:
+        helm = edit.location[:-1]
+        if edit.location[-1] == "valuesObject" and value_at(resource.data, (*helm, "values")):
+            why = "a valuesObject would hide all of its values. Move that text to valuesObject."
+            draft.refusals.append((helm, why))
 
 
 def _label_of(resource: Resource) -> str:

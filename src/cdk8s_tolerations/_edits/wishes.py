@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._documents.resource import Location
 from .._workloads.components import Write
-from .._workloads.sites import Field, Layer, Pods, Site, answering
+from .._workloads.sites import Field, Layer, Pods, Site
 from .calls import Call, Preferring
 from .draft import SELECTING
 from .scoping import Calls, ScopedCall, winners
@@ -35,12 +35,14 @@ class Wishes:
         """These only warn, so nothing of them is written."""
         self.calls = tuple(scoped for scoped in calls if scoped.call not in self.without_place)
         self.faults: dict[str, None] = {}
-        self._paths = {
-            scoped: {
-                layer.path for word in scoped.sites for layer in answering(pods.places(), word)
-            }
-            for scoped in self.calls
-        }
+        words = {word for scoped in self.calls for word in scoped.sites}
+        paths = pods.paths_named(words) if words else {}
+        # Positions in `calls`, by the path that they name. `None` has those for every place.
+        self._positions: dict[str | None, set[int]] = defaultdict(set)
+        for position, scoped in enumerate(self.calls):
+            named = [path for word in scoped.sites for path in paths[word]]
+            for path in named if scoped.sites else [None]:
+                self._positions[path].add(position)
         self._winners = cache(self._find_winners)
         self._heirs: dict[Location, list[Site]] = defaultdict(list)
         for site in pods.sites:
@@ -66,9 +68,8 @@ class Wishes:
 
     def at(self, layer: Layer | None) -> Calls:
         """The calls that win at a place, or at one that no `sites=` names."""
-        path = layer and layer.path
-        calls = (one for one in self.calls if not one.sites or path in self._paths[one])
-        return self._winners(tuple(calls))
+        positions = self._positions[None] | self._positions[layer.path if layer else None]
+        return self._winners(frozenset(positions))
 
     def of_site(self, site: Site, field: Field) -> Work:
         """All that this field could carry out for a site."""
@@ -82,23 +83,18 @@ class Wishes:
         heirs = self.heirs(layer)
         works = [self.of_site(site, field) for site in heirs] or [_work(self.at(layer), field)]
         # What sites only inherit may also serve pods that we do not see.
-        is_shared = bool(heirs) and all(
-            layer.location in (one.location for one in site.below)
-            and not layer.path.startswith(f"{site.path}.")
-            for site in heirs
-        )
-        calls, overrides = (
-            tuple(
-                scoped
-                for scoped in parts[0]
-                if all(scoped in part for part in parts) and not (scoped.sites and is_shared)
-            )
-            for parts in zip(*works, strict=True)
-        )
-        return Work(tuple(one for one in calls if field in self.fields_of(one.call)), overrides)
+        is_shared = bool(heirs) and all(_only_inherits(site, layer) for site in heirs)
 
-    def _find_winners(self, calls: Calls) -> Calls:
-        won, faults = winners(calls)
+        def common(lists: list[Calls]) -> Calls:
+            candidates = (one for one in lists[0] if not (one.sites and is_shared))
+            return tuple(one for one in candidates if all(one in calls for calls in lists))
+
+        calls = common([work.calls for work in works])
+        written_here = tuple(one for one in calls if field in self.fields_of(one.call))
+        return Work(written_here, common([work.overrides for work in works]))
+
+    def _find_winners(self, positions: frozenset[int]) -> Calls:
+        won, faults = winners(self.calls[position] for position in sorted(positions))
         self.faults |= dict.fromkeys(faults)
         return won
 
@@ -108,6 +104,11 @@ def _work(calls: Calls, field: Field) -> Work:
         return Work(tuple(scoped for scoped in calls if scoped.call.tolerations))
     overrides = (scoped for scoped in calls if scoped.call.drops_labels and field in SELECTING)
     return Work(tuple(scoped for scoped in calls if field in scoped.call.steers), tuple(overrides))
+
+
+def _only_inherits(site: Site, layer: Layer) -> bool:
+    is_below = any(layer.location == one.location for one in site.below)
+    return is_below and not layer.path.startswith(f"{site.path}.")
 
 
 def _passes_over(scoped: ScopedCall, site: Site) -> bool:

@@ -57,7 +57,7 @@ def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:
     pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
     if not pools:
         raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
-    return Pin.to(pools, targets, override=override)
+    return Pin.to(pools, targets, override=_check_flag(override, "override"))
 
 
 def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
@@ -66,7 +66,7 @@ def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
 
 
 def read_attract(node: object, weight: object, targets: Targets, *, override: bool) -> Call:
-    requirements = _read_node(node, "attracted")
+    requirements, override = _read_node(node, "attracted"), _check_flag(override, "override")
     if weight is None:
         return Attract(targets=targets, requirements=requirements, override=override)
     checked = _check_integer(weight, "weight", _WEIGHTS)
@@ -90,17 +90,28 @@ def read_avoid(node: object, weight: object, targets: Targets) -> Call:
 def read_spread(
     given: object, max_skew: object, required: object, targets: Targets
 ) -> list[Spread]:
-    named = [one.key if jsii_class(one) == "Topology" else one for one in flatten(given)]
-    keys = [
-        check_key(_TOPOLOGIES.get(check_text(one, "topology"), one), "topology") for one in named
-    ]
+    keys = [_topology_key(one) for one in flatten(given)]
     if not keys:
         raise TolerationsError('spread() has no topology. Give one: spread("zone", "hostname").')
-    if not isinstance(required, bool):
-        raise TolerationsError(f"required={show(required)} is not valid. Give True or False.")
+    is_required = _check_flag(required, "required")
     check_writable({"topologyKey": key} for key in keys)
     skew = _check_integer(max_skew, "max_skew", _SKEWS)
-    return [Spread(targets=targets, key=key, max_skew=skew, is_required=required) for key in keys]
+    return [
+        Spread(targets=targets, key=key, max_skew=skew, is_required=is_required) for key in keys
+    ]
+
+
+def _topology_key(given: Any) -> str:
+    if jsii_class(given) == "Topology":
+        return check_key(given.key, "topology")
+    word = check_text(given, "topology")
+    meant = word.lower().removesuffix("s")
+    if word not in _TOPOLOGIES and (meant in _TOPOLOGIES or meant == "host"):
+        raise TolerationsError(
+            f"topology={show(word)} would be taken for a label's key. Write one of "
+            f"{', '.join(_TOPOLOGIES)}, or Topology.custom() for such a label."
+        )
+    return check_key(_TOPOLOGIES.get(word, word), "topology")
 
 
 def read_targets(kinds: Words, names: Words, sites: Words = None) -> Targets:
@@ -143,6 +154,12 @@ def _read_node(node: object, participle: str) -> Requirements:
     for key, _, values in requirements:
         check_writable([{"key": key}, *({key: value} for value in values)])
     return requirements
+
+
+def _check_flag(given: object, name: str) -> bool:
+    if not isinstance(given, bool):
+        raise TolerationsError(f"{name}={show(given)} is not valid. Give True or False.")
+    return given
 
 
 def _check_integer(given: object, name: str, allowed: range) -> int:

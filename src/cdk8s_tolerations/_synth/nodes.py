@@ -32,12 +32,18 @@ class Topology(Protocol):
 NodeLike: TypeAlias = (
     str | NodePool | LabeledNode | Mapping[str, str | Sequence[str] | AbstractSet[str]]
 )
+_NOT_LABELS = {"operator", "effect", "values"}  # beside a key: a taint, toleration or requirement
 
 
 def read_node(node: object) -> Requirements:
-    if isinstance(node, Mapping):
+    if isinstance(node, Mapping) and not ("key" in node and node.keys() & _NOT_LABELS):
         requirements = [_from_label(key, values) for key, values in node.items()]
     elif isinstance(node, str):
+        if ":" in node:
+            raise TolerationsError(
+                f"node={show(node)} looks like a taint, and nodes are chosen by label. "
+                'Give "label=value", or a NodePool.'
+            )
         requirements = [_checked(*requirement) for requirement in parse_selector(node)]
     elif jsii_class(node) == "LabeledNode":
         requirements = [_from_query(query) for query in node.label_selector]  # type: ignore[attr-defined]

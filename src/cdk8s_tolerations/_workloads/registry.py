@@ -34,6 +34,7 @@ class Kinds:
 
     def __init__(self, entries: Mapping[str, Kind] = {}, paths: Iterable[PodPath] = ()) -> None:
         self._entries = entries
+        self._in_lower_case = {name.lower(): name for name in entries}
         self._paths: dict[str, NameIndex[tuple[int, str]]] = {}
         for position, (kind, path, names) in enumerate(paths):
             for pattern in names or ["*"]:
@@ -47,11 +48,16 @@ class Kinds:
         return list({**BUILT_IN, **bundled(), **self._entries, **self._paths})
 
     def of(self, resource: Resource) -> Kind | None:
-        kind = self._entry(resource.group_kind)
+        kind, paths = self._entry(resource.group_kind), self.paths_for(resource)
+        return replace(kind or _UNKNOWN, pod_paths=paths) if paths else kind
+
+    def miscased(self, resource: Resource) -> str | None:
+        """The name of a user's entry that is meant for this object's kind."""
+        return self._in_lower_case.get(resource.group_kind.lower())
+
+    def paths_for(self, resource: Resource) -> list[str]:
         taught = self._paths.get(resource.group_kind)
-        if taught and (paths := [path for _, path in sorted(taught.matching(resource))]):
-            return replace(kind or _UNKNOWN, pod_paths=paths)
-        return kind
+        return [path for _, path in sorted(taught.matching(resource))] if taught else []
 
     def _entry(self, name: str) -> Kind | None:
         may_be_bundled = is_custom(name.rpartition("/")[0])

@@ -39,6 +39,8 @@ def resolve(
     if kind := kinds.of(resource):
         references = list(map(as_edited, kind.references(resource, neighbours)))
         return _Walk(resource, kind, references).pods()
+    if meant := kinds.miscased(resource):
+        return Pods(not_judged=[f"The entry {show(meant)} is in another case than its kind."])
     return unknown_pods(resource)
 
 

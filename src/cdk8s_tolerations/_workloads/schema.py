@@ -120,13 +120,14 @@ class _Reader:
             with self._within(index):
                 rows.append(self._fields(row, self._pod_keys, "pods item", "path"))
         by_path = {row["path"]: _without_inheritance(row) for row in rows}
+        parents = {row["path"]: row["inherits"] for row in rows if "inherits" in row}
         holders: list[Component] = []
         components: list[Component] = []
         for index, row in enumerate(rows):
             component, layers = _without_inheritance(row), []
             with self._within(index):
                 _check_section(component)
-                for path in row.get("inherits", ()):
+                for path in _ancestors(row, parents):
                     _check_inherited(path, component.path)
                     if path not in by_path:
                         by_path[path] = _holder(path, component)
@@ -180,6 +181,14 @@ def _without_inheritance(row: Mapping[str, Any]) -> Component:
     return Component(**fields)
 
 
+def _ancestors(row: Mapping[str, Any], parents: Mapping[str, list[str]]) -> list[str]:
+    """What it inherits, and then what that does. A circle leads back to its own path."""
+    found = list(row.get("inherits", ()))
+    for path in found:
+        found += [parent for parent in parents.get(path, ()) if parent not in found]
+    return found
+
+
 def _holder(path: str, heir: Component) -> Component:
     """What `inherits` names has the shape of its heir."""
     tolerations, selector, affinity = (
@@ -208,7 +217,7 @@ def _check_inherited(path: str, heir: str) -> None:
     through_stars = path[: path.rfind("*") + 1]
     if path == heir or not heir.startswith(through_stars):
         raise TolerationsError(
-            f"inherits has {show(path)}, which is not one other place. "
+            f"inherits leads to {show(path)}, which is not one other place. "
             'It may have a "*" only where it starts as the path does.'
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -247,6 +247,17 @@ class Pods(NamedTuple):
         return [site.own for site in self.sites] + [
             layer for layer in unused if layer.takes(Field.TOLERATIONS)
         ]
+
+    def paths_named(self, patterns: Iterable[str]) -> dict[str, list[str]]:
+        """For each word of `sites=`. Only a glob looks at every place."""
+        places, by_word = self.places(), defaultdict[str, list[Layer]](list)
+        for layer in places:
+            for word in set(layer.words):
+                by_word[word].append(layer)
+        return {
+            pattern: [layer.path for layer in answering(by_word.get(pattern, places), pattern)]
+            for pattern in patterns
+        }
 
     def aims(self) -> dict[Site, str]:
         """For each site that a toleration can be given to alone, a word that only it goes by."""
