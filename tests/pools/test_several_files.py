@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 import yaml
-from support import DATA, karpenter_on, karpenter_pool, kops, manifest, node, verdict
+from support import DATA, eksctl, karpenter_on, karpenter_pool, kops, manifest, node, verdict
 
-from cdk8s_tolerations import NodePool, TolerationsError, load_pools
+from cdk8s_tolerations import NodePool, TolerationsError, check, load_pools
 from cdk8s_tolerations._pools.load import read_pools
 
 
@@ -157,3 +157,22 @@ def test_gclouds_default_yaml_is_read_as_its_json_is(folder):
     cluster = {"name": "shop", "autopilot": {}, "nodePools": pools}
     folder({"cluster": yaml.safe_dump(cluster), "pools": yaml.safe_dump_all(pools)})
     assert load_pools("cluster") == load_pools("pools") == load_pools(pools)
+
+
+def test_namesakes_of_two_providers_both_stand_each_with_its_nodes():
+    group = eksctl(managedNodeGroups=[{"name": "default"}])
+    scaled = karpenter_on("EC2NodeClass", "default")
+    nodes = [
+        node("a", {"eks.amazonaws.com/nodegroup": "default", "disk": "ssd"}),
+        node("b", {"karpenter.sh/nodepool": "default", "disk": "hdd"}),
+    ]
+    assert names(load_pools([group, scaled])) == ["default[eks]", "default[karpenter]"]
+    apart = load_pools(group) + load_pools(scaled) + load_pools(nodes)
+    for pools in (load_pools([group, scaled, *nodes]), apart):
+        for disk, pool in (("ssd", "default[eks]"), ("hdd", "default[karpenter]")):
+            assert check([manifest(nodeSelector={"disk": disk})], pools).pools_for("web") == [pool]
+
+
+def test_namesakes_of_one_provider_are_refused_whatever_their_node_class():
+    with pytest.raises(TolerationsError, match='Two pools are named "p"'):
+        load_pools([karpenter_on("EC2NodeClass", "p"), karpenter_on("NodeClass", "p")])

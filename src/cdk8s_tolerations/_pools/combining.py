@@ -1,12 +1,13 @@
 """Several sources of pools, as one cluster."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from .._values.errors import TolerationsError, show
+from .._values.errors import TolerationsError, printable, show
 from .._values.items import flatten
-from .platforms import POOL_LABELS
+from .platforms import POOL_LABELS, karpenter
 from .pool import NodePool, PoolFacts, facts_of, pool_of
 
 
@@ -25,7 +26,7 @@ def combined(sources: Iterable[PoolFacts]) -> list[NodePool]:
     """A list of nodes joins the definition of its pool. Pools that are only implied come last."""
     everything = list(sources)
     stated = [facts for facts in everything if not facts.is_implied]
-    everything = stated + _still_implied(everything, stated)
+    everything = _told_apart(stated) + _still_implied(everything, stated)
     owners: dict[tuple[str, str], list[str]] = defaultdict(list)
     for facts in everything:
         for label in _pool_labels(facts):
@@ -41,6 +42,32 @@ def combined(sources: Iterable[PoolFacts]) -> list[NodePool]:
     return [pool_of(facts) for facts in sorted(pools.values(), key=lambda pool: pool.is_implied)]
 
 
+def _told_apart(stated: Sequence[PoolFacts]) -> list[PoolFacts]:
+    """A node group and a Karpenter NodePool are both `default` in the usual tutorials."""
+    providers = defaultdict(set)
+    for facts in stated:
+        if facts.template:
+            providers[facts.name].add(provider_of(facts))
+    # A declared pool may be anyone's.
+    shared = {name for name, found in providers.items() if len(found) > 1 and "" not in found}
+    return [
+        replace(facts, name=f"{facts.name}[{provider_of(facts)}]")
+        if facts.template and facts.name in shared
+        else facts
+        for facts in stated
+    ]
+
+
+def provider_of(facts: PoolFacts) -> str:
+    """One word, such as `eks` or `karpenter`. Empty for a declared pool and for listed nodes."""
+    maker = facts.template and facts.template.provisioner
+    if not maker:
+        return ""
+    if karpenter.POOL_LABEL in facts.labels:
+        return "karpenter"
+    return re.sub("^an? ", "", maker.name).split()[0].rstrip(",").lower()
+
+
 def _pool_labels(facts: PoolFacts) -> list[tuple[str, str]]:
     """The labels by which a provider names the nodes of this definition."""
     if not facts.template or not facts.template.provisioner:
@@ -50,7 +77,9 @@ def _pool_labels(facts: PoolFacts) -> list[tuple[str, str]]:
 
 def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> list[PoolFacts]:
     """An implied pool gives way to its own definition, and gives up its name to any other."""
-    definitions = {facts.name: facts for facts in stated if facts.template}
+    definitions = defaultdict(list)
+    for facts in (facts for facts in stated if facts.template):
+        definitions[facts.name].append(facts)
     listed = {facts.name: facts for facts in stated if not facts.template}
     makers = {facts.template.provisioner for facts in stated if facts.template} - {None}
     kept = []
@@ -58,11 +87,11 @@ def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> 
         maker = facts.some_node.provisioner
         if maker and maker.stands_for in makers:
             continue
-        definition, nodes = definitions.get(facts.name), listed.get(facts.name)
-        if definition and (_is_declared(definition) or definition.selector == facts.selector):
+        namesakes, nodes = definitions[facts.name], listed.get(facts.name)
+        if any(_is_declared(other) or other.selector == facts.selector for other in namesakes):
             continue
         name = facts.name
-        if definition or (nodes and not _are_one_pool(facts, nodes)):
+        if namesakes or (nodes and not _are_one_pool(facts, nodes)):
             name = f"{facts.name}[{next(iter(facts.selector), 'implied')}]"
         if (named := replace(facts, name=name)) not in kept:
             kept.append(named)
@@ -72,7 +101,11 @@ def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> 
 def _joined(one: PoolFacts, other: PoolFacts) -> PoolFacts:
     definition, listed = (one, other) if one.template else (other, one)
     if definition.nodes or listed.template or not _are_one_pool(definition, listed):
-        raise TolerationsError(f"Two pools are named {show(other.name)}. Rename or drop one.")
+        files = " and ".join(dict.fromkeys(facts.file for facts in (one, other) if facts.file))
+        where = f", in {printable(files)}" if files else ""
+        raise TolerationsError(
+            f"Two pools are named {show(other.name)}{where}. Rename or drop one."
+        )
     nodes = listed.nodes
     if not _is_declared(definition):  # which says better what else could be launched
         nodes = tuple(node._replace(provisioner=None) for node in nodes)
