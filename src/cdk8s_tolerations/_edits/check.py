@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from .._check.engine import Checker
 from .._check.report import Report
 from .._check.reservations import read_reservations
 from .._documents.given import Documents, parsed_documents
 from .._documents.parsed import Parsed
 from .._pools.pool import NodePool
 from .._workloads.registry import CustomResources, Kinds, read_entries
-from .policies.admitting import context_of
+from .judging import Check, Judge
 
 
 def check(  # noqa: PLR0913
@@ -40,11 +39,10 @@ def check(  # noqa: PLR0913
     >>> [finding.rule for finding in report.findings]
     ['unschedulable']
     """
-    checker = Checker(pools, ignore, extended_resources=extended_resource_toleration)
-    reservations = read_reservations({} if reserved is None else reserved, checker.pools)
+    asked = Check.of(pools, ignore, extended_resources=extended_resource_toleration)
+    reservations = read_reservations({} if reserved is None else reserved, asked.pools)
     documents = parsed_documents(manifests, "Give dicts, as chart.to_json() or a parser does.")
     source = Parsed(None, documents)
     objects = [(resource, source) for resource in source.resources()]
     kinds = Kinds({} if custom_resources is None else read_entries(custom_resources))
-    context = context_of([resource for resource, _ in objects], kinds)
-    return checker.report(checker.examine(objects, context, reservations))
+    return Judge([asked], objects, kinds).report(asked._replace(reservations=reservations))

@@ -92,7 +92,7 @@ class Diagnostics:
         self._shortfalls.setdefault(call, {}).setdefault(how, []).append((workload, detail))
 
     def notices(self, tree: Tree) -> Iterator[Notice]:
-        paths = {record: path for path, record in tree.records.items()}
+        paths = tree.paths
         for path, record in tree.records.items():
             has_idle_call = False
             for call in record.calls:

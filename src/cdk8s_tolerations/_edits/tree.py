@@ -49,6 +49,10 @@ class Tree:
     def scope_of(self) -> dict[Call, Record]:
         return {call: record for record in self.records.values() for call in record.calls}
 
+    @cached_property
+    def paths(self) -> dict[Record, str]:
+        return {record: path for path, record in self.records.items()}
+
     def stands_for(self, scope: Scope, resource: Resource) -> bool:
         """Whether a scope is that object, or wraps it as cdk8s-plus does: as its default child."""
         if resource.location:  # an item of a List

@@ -49,6 +49,7 @@ class Bridge(_Script):
         super().__init__()
         self._records: defaultdict[int, Record] = defaultdict(Record)
         self.checks: dict[Record, CheckRequest] = {}
+        self.conclude = conclude
         self._previews: list[tuple[list[CheckRequest], Plan]] = []
 
     def record_of(self, construct: IConstruct) -> Record:
@@ -78,9 +79,9 @@ class Bridge(_Script):
             records = {path: self._records[handle] for handle, path in message["handles"]}
             tree = Tree(records, dict(message["charts"]), one_chart=message["purpose"] == "chart")
             checks = [self.checks[record] for record in records.values() if record in self.checks]
-            planned = plan(tree, _Objects(self), is_checked=bool(checks))
             is_preview = message["purpose"] == "preview"
-            if failure := (describe_faults if is_preview else conclude)(planned, checks):
+            planned = plan(tree, _Objects(self), is_checked=is_preview or bool(checks))
+            if failure := (describe_faults if is_preview else self.conclude)(planned, checks):
                 return json.dumps({"error": failure})
             if is_preview:
                 self._previews.append((checks, planned))

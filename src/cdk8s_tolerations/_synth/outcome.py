@@ -41,13 +41,15 @@ def _warn(notices: Iterable[Notice]) -> str | None:
 
 
 def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
-    from .checking import empty_checks, reports  # noqa: PLC0415 - only an app with a check pays
+    from .checking import empty_checks, judge_of  # noqa: PLC0415 - only an app with a check pays
 
-    if failure := _warn(empty_checks(checks, plan)):
+    judge = judge_of(checks, plan)
+    if plan.resources and plan.tree.is_whole and (failure := _warn(empty_checks(checks, judge))):
         return failure
     findings: dict[Finding, bool] = {}  # with whether each fails the synth
     not_judged: dict[str, None] = {}
-    for check, report in zip(checks, reports(checks, plan), strict=True):
+    for check in checks:
+        report = judge.report(check.within(plan.tree))
         not_judged |= dict.fromkeys(map(str, report.not_judged))
         for finding in report.findings:
             fails = check.strict or finding.severity == "error"

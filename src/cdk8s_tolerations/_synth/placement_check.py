@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from constructs import Construct, IConstruct
 
 from .._check.report import Report
+from .._edits.judging import Check
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show
 from .._values.frozen import FrozenList
@@ -14,7 +15,7 @@ from .._values.items import flatten_unordered
 from .._values.syntax import check_text
 from .arguments import record_within
 from .bridge import bridge, check_construct
-from .checking import CheckRequest, reports
+from .checking import CheckRequest, judge_of
 
 
 class PlacementCheck(Construct):
@@ -58,26 +59,23 @@ class PlacementCheck(Construct):
     ) -> None:
         # All that can raise comes first, so that a refusal leaves nothing in the tree.
         check_construct(scope)
+        check = Check.of(pools, ignore, extended_resources=extended_resource_toleration)
+        super().__init__(scope, id)
         self._scope = scope
         self._request = CheckRequest(
-            scope.node.path,
-            pools,
-            ignore,
-            extended_resources=extended_resource_toleration,
-            strict=strict,
+            self.node.path, check._replace(scope=scope.node.path), strict=strict
         )
-        super().__init__(scope, id)
         bridge().checks[bridge().record_of(self)] = self._request
 
     @property
     def pools(self) -> list[NodePool]:
         """The pools that it checks against, as a read-only list."""
-        return FrozenList(list(self._request.pools))
+        return FrozenList(list(self._request.check.pools))
 
     @property
     def extended_resource_toleration(self) -> bool:
         """Whether it counts on the admission plugin of that name."""
-        return self._request.extended_resources
+        return self._request.check.extended_resources
 
     @property
     def strict(self) -> bool:
@@ -117,8 +115,8 @@ class PlacementCheck(Construct):
 
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
-        (report,) = reports(*bridge().preview(self), only=self._request)
-        return report
+        requests, plan = bridge().preview(self)
+        return judge_of(requests, plan).report(self._request.within(plan.tree))
 
     def pools_for(self, construct: IConstruct, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.

@@ -125,6 +125,8 @@ class Kind:
     """What `add_pod_path` adds."""
     refused_operators: Sequence[str] = ()
     """Its webhook refuses a toleration with one of these."""
+    written: object = None
+    """Its entry, which unlike this can go to another process."""
 
 
 def when(fields: Document) -> Condition:

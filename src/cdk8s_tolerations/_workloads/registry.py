@@ -33,10 +33,10 @@ class Kinds:
     """A user's entry replaces the bundled one, and a path adds to either."""
 
     def __init__(self, entries: Mapping[str, Kind] = {}, paths: Iterable[PodPath] = ()) -> None:
-        self._entries = entries
+        self.entries, self.pod_paths = entries, list(paths)
         self._in_lower_case = {name.lower(): name for name in entries}
         self._paths: dict[str, NameIndex[tuple[int, str]]] = {}
-        for position, (kind, path, names) in enumerate(paths):
+        for position, (kind, path, names) in enumerate(self.pod_paths):
             for pattern in names or ["*"]:
                 self._paths.setdefault(kind, NameIndex()).add(pattern, (position, path))
 
@@ -45,7 +45,7 @@ class Kinds:
 
     @property
     def names(self) -> list[str]:
-        return list({**BUILT_IN, **bundled(), **self._entries, **self._paths})
+        return list({**BUILT_IN, **bundled(), **self.entries, **self._paths})
 
     def of(self, resource: Resource) -> Kind | None:
         kind, paths = self._entry(resource.group_kind), self.paths_for(resource)
@@ -61,7 +61,7 @@ class Kinds:
 
     def _entry(self, name: str) -> Kind | None:
         may_be_bundled = is_custom(name.rpartition("/")[0])
-        return self._entries.get(name) or (bundled().get(name) if may_be_bundled else None)
+        return self.entries.get(name) or (bundled().get(name) if may_be_bundled else None)
 
 
 def is_custom(group: str) -> bool:

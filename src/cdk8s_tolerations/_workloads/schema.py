@@ -107,7 +107,8 @@ class _Reader:
         for name, entry in document.items():
             with self._within(str(name)):
                 check_custom_kind(name)
-                kinds[name] = Kind(**self._fields(entry, self._kind_keys, "kind's entry", "pods"))
+                fields = self._fields(entry, self._kind_keys, "kind's entry", "pods")
+                kinds[name] = Kind(**fields, written=entry)
         return kinds
 
     def _components(self, given: object) -> Callable[[Document], list[Component]]:

@@ -1,7 +1,7 @@
 """What our policies make of a site's pods, by the code that carries out calls at synth."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ..._check.examiner import Context
@@ -17,17 +17,18 @@ from ..calls import Call, Pin, Tolerate
 from ..draft import Draft
 from ..scoping import ScopedCall
 from ..wishes import Wishes
-from .manifests import DAEMON_SETS, PODS, Found, policies_in
+from .manifests import DAEMON_SETS, PODS, policies_in
 from .policy import Policy
 
 
 def context_of(
-    resources: Sequence[Resource], kinds: Kinds, policies: Iterable[Found] | None = None
+    resources: Sequence[Resource],
+    kinds: Kinds,
+    applies: Callable[[Resource], bool] = lambda _policy: True,
 ) -> Context:
-    """By default, all the policies among the resources apply."""
     by_target: dict[tuple[str, str], list[Policy]] = defaultdict(list)
-    for _, policy, target, is_bound in policies_in(resources) if policies is None else policies:
-        for namespace in policy.namespaces if is_bound else ():
+    for manifest, policy, target, is_bound in policies_in(resources):
+        for namespace in policy.namespaces if is_bound and applies(manifest) else ():
             by_target[target, namespace].append(policy)
 
     def admitted(resource: Resource, site: Site) -> Site:
