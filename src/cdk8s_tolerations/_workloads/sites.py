@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any, NamedTuple
 
-from .._documents.resource import Document, Location, dig
+from .._documents.resource import Document, Location, Resource, dig
 from .._podspec.selection import PREFERRED, REQUIRED
 from .._values.errors import show
 from .blend import Blend, blended
@@ -196,6 +196,8 @@ class Site:
     """Why `spec` may not be all that places its pods, in a sentence."""
     merge_fault: str | None = None
     """Why the operator cannot put its layers together."""
+    mutated_by: Mapping[str, Resource] | None = None
+    """For each field of its pods that a policy of someone else's may write, that policy."""
 
     @property
     def layers(self) -> Sequence[Layer]:

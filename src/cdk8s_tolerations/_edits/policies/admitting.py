@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ..._check.examiner import Context
 from ..._documents.resource import Document, Resource
@@ -17,6 +18,7 @@ from ..calls import Call, Pin, Tolerate
 from ..draft import Draft
 from ..scoping import ScopedCall
 from ..wishes import Wishes
+from .foreign import mutations_in
 from .manifests import DAEMON_SETS, PODS, policies_in
 from .policy import Policy
 
@@ -27,9 +29,16 @@ def context_of(
     applies: Callable[[Resource], bool] = lambda _policy: True,
 ) -> Context:
     by_target: dict[tuple[str, str], list[Policy]] = defaultdict(list)
-    for manifest, policy, target, is_bound in policies_in(resources):
+    ours = list(policies_in(resources))
+    foreign = list(mutations_in(resources, {found.manifest for found in ours}))
+    for manifest, policy, target, is_bound in ours:
         for namespace in policy.namespaces if is_bound and applies(manifest) else ():
             by_target[target, namespace].append(policy)
+
+    @cache
+    def mutated_by(namespace: str) -> dict[str, Resource]:
+        reaching = (one for one in foreign if one.may_reach(namespace) and applies(one.policy))
+        return {field: one.policy for one in reaching for field in one.fields}
 
     def admitted(resource: Resource, site: Site) -> Site:
         target = DAEMON_SETS if site.is_daemon_set else PODS
@@ -39,7 +48,8 @@ def context_of(
                 site = replace(site, spec=_with_calls(site, policy.calls))
             elif site.path and all(site.labels.get(key, value) == value for key, value in labels):
                 site = replace(site, is_exact=False)  # its operator may add those labels
-        return site
+        policies = mutated_by(resource.namespace_or_default)
+        return replace(site, mutated_by=policies) if policies else site
 
     return Context(kinds, Neighbours(resources), admitted)
 
