@@ -62,6 +62,7 @@ def test_the_json_output(tmp_path):
         "warnings": 0,
         "silenced": 0,
         "unreadable": [],
+        "pools": [{"name": name, "file": "pools.yaml"} for name in ("general", "db")],
         "not_judged": [],
         "findings": [
             {

@@ -1,19 +1,19 @@
 """Reads what the command line names and checks it. One bad file does not stop the others."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from .._check.engine import Checker
+from .._check.findings import NotJudged
 from .._check.report import Report
 from .._check.reservations import Reservation, read_reservations
 from .._check.workload import Located
-from .._documents.files import STANDARD_INPUT, read_file
-from .._documents.folders import Listing, files_in
+from .._documents.search import Search
 from .._edits.policies.admitting import context_of
-from .._pools.load import read_pools
+from .._pools.load import search_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
 from .._workloads.components import Kind
@@ -21,16 +21,25 @@ from .._workloads.registry import Kinds, read_entries
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 
+_UNRENDERED = "Its templates are not rendered. Check the output of `helm template`."
+
 
 class Inputs(ProgressDisplay):
     """Reads each set of paths once, however many states it is part of."""
 
     def __init__(
-        self, custom_resources: Sequence[str], extended_resources: bool, ignore: Sequence[str] = ()
+        self,
+        custom_resources: Sequence[str],
+        extended_resources: bool,
+        exclude: Sequence[str],
+        ignore: Sequence[str] = (),
     ) -> None:
         super().__init__()
-        self.problems: dict[str, None] = {}
+        self._search = Search(exclude, self._show_reading)
+        self.problems = self._search.problems
         """Why some of the input could not be used."""
+        self.warnings = self._search.warnings
+        self._pool_paths: tuple[str, ...] = ()
         self._checker = partial(Checker, ignore=ignore, extended_resources=extended_resources)
         self.pools = cache(self._pools)
         self.objects = cache(self._objects)
@@ -46,7 +55,10 @@ class Inputs(ProgressDisplay):
         objects, checker = self.objects(paths), self._checker(pools)
         context = context_of([resource for resource, _ in objects], self._kinds)
         examined = checker.examine(objects, context, kept)
-        return checker.report(self.track("Checking", examined, len(objects)))
+        report = checker.report(self.track("Checking", examined, len(objects)))
+        charts = self._charts_at([*paths, *self._pool_paths])
+        unrendered = [NotJudged("Chart", None, chart, _UNRENDERED) for chart in charts]
+        return replace(report, not_judged=[*report.not_judged, *unrendered])
 
     def reservations(self, texts: Sequence[str], pools: Sequence[NodePool]) -> list[Reservation]:
         """Each text is `pool=namespace,namespace`."""
@@ -67,41 +79,33 @@ class Inputs(ProgressDisplay):
         except TolerationsError as error:
             self.problems[str(error)] = None
 
-    def _pools(self, files: tuple[str, ...]) -> list[NodePool]:
+    def _pools(self, paths: tuple[str, ...]) -> list[NodePool]:
+        self._pool_paths = paths
         with self.noting_problems():
-            return read_pools(files, self._show_reading)
+            return search_pools(paths, self._search)
         return []  # half of a cluster would give false errors
 
     def _objects(self, paths: tuple[str, ...]) -> list[Located]:
-        files, unreadable = _listing(paths)
-        objects = []
-        for file in files:
-            try:
-                parsed = read_file(file, partial(self._show_reading, file))
-            except TolerationsError as error:
-                unreadable.append(str(error))
-            else:
-                objects += [(resource, parsed) for resource in parsed.resources()]
-        if not unreadable and not any(resource.is_manifest for resource, _ in objects):
-            unreadable.append(
+        files = {
+            real_path: (file, path)
+            for path in paths
+            for real_path, file in self._search.files_at(path).items()
+        }
+        objects: list[Located] = []
+        for file, path in files.values():
+            with self.noting_problems():
+                objects += self._search.objects_in(file, path)
+        if not self.problems and not any(resource.is_manifest for resource, _ in objects):
+            maker = "helm template" if self._charts_at(paths) else "cdk8s synth"
+            self.problems[
                 f"{printable(', '.join(paths))}: no manifest was found. Give YAML or JSON with "
-                "apiVersion and kind, such as what `cdk8s synth` writes."
-            )
-        self.problems |= dict.fromkeys([*unreadable, *misspelt_kinds(objects, self._kinds)])
+                f"apiVersion and kind, such as what `{maker}` writes."
+            ] = None
+        self.problems |= dict.fromkeys(misspelt_kinds(objects, self._kinds))
         return objects
+
+    def _charts_at(self, paths: Sequence[str]) -> list[str]:
+        return sorted({chart for path in paths for chart in self._search.charts.get(path, ())})
 
     def _show_reading(self, file: str, share: float) -> None:
         self.update(f"Reading {printable(Path(file).name)}", share)
-
-
-def _listing(paths: Sequence[str]) -> Listing:
-    """The files that the paths name, each once. One that is named outright may be a pipe."""
-    files, problems = [], []
-    for path in paths:
-        if path != STANDARD_INPUT and os.path.isdir(path):  # noqa: PTH112 - it never raises
-            listing = files_in(path)
-            files += listing.files
-            problems += listing.problems
-        else:
-            files.append(path)
-    return Listing(list({os.path.realpath(file): file for file in files}.values()), problems)

@@ -18,7 +18,8 @@ from .._pools.what_if import retainted
 from .._values.errors import TolerationsError, within
 from . import catalog, changes, formats, grid
 from .inputs import Inputs
-from .terminal import console, print_lines
+from .markup import with_overflow_noted
+from .terminal import Line, console, plain, print_lines
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _Paths = tuple[str, ...]
@@ -40,6 +41,7 @@ _extended_resources = click.option(
 _custom_resources = _repeatable(
     "--custom-resources", "FILE", "Where more kinds keep their pods, as for add_custom_resources."
 )
+_exclude = _repeatable("--exclude", "GLOB", "Pass over these files or folders, under --nodes too.")
 _NODES = (
     "A file or folder of node pools: a pools file, kubectl get nodes, Karpenter, eksctl, "
     "kOps, terraform show -json, or what aws, gcloud or az print."
@@ -70,6 +72,7 @@ def _judging(command: _Command) -> _Command:
         _format("markdown", "github"),
         _repeatable("--reserve", "POOL=NAMESPACE,...", _RESERVE),
         _custom_resources,
+        _exclude,
     ]
     for option in reversed(options):
         command = option(command)
@@ -115,8 +118,8 @@ def check(
     with Inputs(**flags) as inputs:
         pools = inputs.pools(nodes)
         report = inputs.check(paths, pools, inputs.reservations(reserve, pools))
-    if output != "text" or not inputs.problems or report.findings:
-        print_lines(formats.OF_REPORT[output](report, list(inputs.problems)))
+    if output != "text" or not inputs.problems or report.findings or workloads_of(report):
+        _print(formats.OF_REPORT[output](report, list(inputs.problems)), output)
     _stop_on_problems(inputs)
     sys.exit(1 if error_count(report) or (strict and report.findings) else 0)
 
@@ -128,6 +131,7 @@ def check(
 @_extended_resources
 @_format()
 @_custom_resources
+@_exclude
 def explain(paths: _Paths, nodes: _Paths, workload: str | None, output: str, **flags: Any) -> None:
     """Draw a grid of workloads against pools.
 
@@ -149,8 +153,8 @@ def explain(paths: _Paths, nodes: _Paths, workload: str | None, output: str, **f
                 print_lines(formats.placements_as_json(shown, report))
             else:
                 print_lines(grid.draw(shown, pools, max(console().width, 40)))
-                not_judged = report.not_judged if workload is None else []
-                print_lines(["\n", str(skipped)] for skipped in not_judged)
+                if report.not_judged and workload is None:
+                    print_lines([[], *formats.not_judged_as_text(report.not_judged)][:-1])
     _stop_on_problems(inputs)
 
 
@@ -202,7 +206,7 @@ def diff(  # noqa: PLR0913 - one for each flag
         new = inputs.check(paths, pools, reserved)
     _stop_on_problems(inputs)  # half of a state would look like a clean one, or like a purge
     comparison = compare(old, new)
-    print_lines(changes.OF_COMPARISON[output](comparison))
+    _print(changes.OF_COMPARISON[output](comparison), output)
     sys.exit(1 if comparison.fails(strict=strict) else 0)
 
 
@@ -235,14 +239,25 @@ def _with_taints(pools: list[NodePool], taints: Sequence[tuple[str, str]]) -> li
     return list(by_name.values())
 
 
+def _print(lines: Iterable[Line], output: str) -> None:
+    if output == "github":
+        lines = ([line] for line in with_overflow_noted(list(map(plain, lines))))
+    print_lines(lines)
+
+
 def _stop_on_problems(inputs: Inputs) -> None:
+    _tell(("warning", "bold yellow"), inputs.warnings)
     if inputs.problems:
         _give_up(inputs.problems)
 
 
 def _give_up(problems: Iterable[str]) -> NoReturn:
-    print_lines(([("error", "bold red"), f": {problem}"] for problem in problems), stderr=True)
+    _tell(("error", "bold red"), problems)
     sys.exit(2)
+
+
+def _tell(severity: tuple[str, str], messages: Iterable[str]) -> None:
+    print_lines(([severity, f": {message}"] for message in messages), stderr=True)
 
 
 def main() -> None:

@@ -34,6 +34,10 @@ def print_lines(lines: Iterable[Line], *, stderr: bool = False) -> None:
     console(stderr=stderr).print(Segments(segments), end="", crop=False)
 
 
+def plain(line: Line) -> str:
+    return "".join(piece if isinstance(piece, str) else piece[0] for piece in line)
+
+
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[Line]:
     lines = textwrap.wrap(
         text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False

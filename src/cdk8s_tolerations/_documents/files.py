@@ -71,6 +71,15 @@ def read_text(path: str) -> str:
         raise TolerationsError(_NOT_TEXT) from None
 
 
+def mentions(path: str, pattern: re.Pattern[bytes]) -> bool:
+    """For a file that need not be valid text. One that cannot be opened may mention anything."""
+    try:
+        with Path(path).open("rb") as stream:
+            return bool(pattern.search(stream.read(MAX_BYTES).replace(b"\0", b"")))  # as in UTF-16
+    except OSError:
+        return True
+
+
 def parse_text(
     text: str, name: str, on_progress: Callable[[float], None] = lambda _share: None
 ) -> Parsed:
@@ -87,6 +96,11 @@ def parse_text(
             not_json = f"{place}: {error.msg}."
         except (ValueError, RecursionError):
             pass  # past a limit of Python's; the YAML parser says which of ours
+    if "\n==== START logs for container " in text:  # kubectl's clusterinfo_dump.go
+        raise TolerationsError(
+            "has pods' logs between its objects, as `kubectl cluster-info dump` prints them. "
+            "Run that with --output-directory, and give the folder."
+        )
     terraform.refuse_if_terraforms(text, name, not_json)
     not_json = not_json if is_named_json else None
     # YAML in flow style starts as JSON does, and kubectl takes YAML under any name.

@@ -6,28 +6,33 @@ import stat
 from collections import deque
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from .._values.errors import printable
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _BYPRODUCTS = ("._*", ".#*")  # a file's metadata as macOS copies it, and Emacs's lock on a file
+_TOOLS_FOLDERS = (".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages")
 
 
 class Listing(NamedTuple):
     files: list[str]
     problems: list[str]
     """A message for each folder or link that may hold more, and cannot be read."""
+    charts: list[str]
+    """The folders of the Helm charts, whose templates are not among the files."""
 
 
-def files_in(folder: str, skipped: Sequence[str] = ()) -> Listing:
+def files_in(folder: str, skipped: Sequence[str] = (), excluded: Sequence[str] = ()) -> Listing:
     """The regular files at any depth, sorted. Links are followed, and each folder is read once.
 
-    `skipped` has globs for the names of files and folders to leave out.
+    `skipped` has globs for the names of files and folders to leave out, and `excluded` for paths.
     """
     files: list[Path] = []
     problems: list[str] = []
+    charts: list[str] = []
+    skipped = [*_BYPRODUCTS, *_TOOLS_FOLDERS, *skipped]
     visited: set[tuple[int, int]] = set()
     pending = deque([Path(folder)])
     while pending:
@@ -38,13 +43,28 @@ def files_in(folder: str, skipped: Sequence[str] = ()) -> Listing:
                 files.append(path)
             elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in visited:
                 visited.add((status.st_dev, status.st_ino))
-                for entry in _entries(path, [*_BYPRODUCTS, *skipped]):
-                    # Links wait for the rest, so that a folder goes by its own name if it can.
-                    (pending.append if entry.is_symlink() else pending.appendleft)(Path(entry))
+                for entry in _entries(path, skipped):
+                    if is_excluded(entry.path, excluded, folder):
+                        continue
+                    if entry.name == "templates" and (path / "Chart.yaml").is_file():
+                        charts.append(str(path))
+                    else:
+                        # Links wait for the rest, so that a folder goes by its own name if it can.
+                        (pending.append if entry.is_symlink() else pending.appendleft)(Path(entry))
         except OSError as error:
             if _is_document(path) or _may_be_a_folder(path, error):
                 problems.append(f"{printable(str(path))}: {unreadable(error)}")
-    return Listing([str(file) for file in sorted(files)], sorted(problems))
+    return Listing([str(file) for file in sorted(files)], sorted(problems), sorted(charts))
+
+
+def is_excluded(path: str, globs: Sequence[str], folder: str = "") -> bool:
+    """Whether a glob matches the end of the path, or all of it below the folder being searched."""
+    for glob in map(PurePath, globs):
+        for form in {str(glob), str(glob).replace("**/", "")} - {"."}:  # ** may be no folder at all
+            is_below = bool(folder) and fnmatchcase(os.path.relpath(path, folder), form)
+            if is_below or PurePath(path).match(form):
+                return True
+    return False
 
 
 def unreadable(error: OSError) -> str:

@@ -19,6 +19,7 @@ from .scalars import read_scalar
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 5_000_000
 
+_TOP_LEVEL_KEYS = 2  # their depth
 _TOO_DEEP = f"nesting goes past the limit of {MAX_DEPTH} levels"
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null")}
 
@@ -128,7 +129,7 @@ class _Builder:
                 repeat = Repeat(mapping, key, event.start_mark.line + 1)
                 self.repeats.setdefault(id(mapping), []).append(repeat)
             mapping[key] = value
-        if "kind" in mapping or "metadata" in mapping:
+        if "kind" in mapping or "metadata" in mapping or depth == _TOP_LEVEL_KEYS:
             self.lines[id(mapping)] = line = start.start_mark.line + 1
             self._on_line(line)
         return mapping

@@ -1,21 +1,23 @@
 """From files, folders, documents or constructs to pools."""
 
 import os
+import re
 import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from .._documents import terraform as terraform_files
-from .._documents.files import STANDARD_INPUT, read_file
+from .._documents.files import STANDARD_INPUT, mentions
 from .._documents.folders import files_in
 from .._documents.given import Documents, parsed_documents
 from .._documents.parsed import Parsed
 from .._documents.resource import Resource, dotted
-from .._values.errors import TolerationsError, printable, show, within
+from .._documents.search import Search
+from .._values.errors import SchedulingWarning, TolerationsError, printable, show, within
 from .._values.items import flatten
 from . import node_list, pools_file, terraform
 from .combining import combined
@@ -32,8 +34,10 @@ _READERS = [
     terraform.reader([platform.terraform for platform in PLATFORMS if platform.terraform]),
 ]
 _KINDS = {kind.lower(): kind for kind in ("ClusterConfig", "InstanceGroup", "Node", "NodePool")}
-# Downloaded modules and packages bring examples of their own. Variables only look like pools.
-_NOT_SEARCHED = (".*", "node_modules", "*.tfvars.json")
+# Hidden folders hold downloads, with examples of their own. Variables only look like pools.
+_NOT_SEARCHED = (".*", "*.tfvars.json")
+_NODE_POOL = re.compile(rb"(?m)^kind: *[\"']?NodePool\b")
+_ANY_CLUSTER = "For any other cluster, such as kind or Talos, `kubectl get nodes -o yaml` serves."
 
 
 def load_pools(
@@ -55,75 +59,104 @@ def load_pools(
         return Pools(read_pools([os.fspath(source)]))
     given = list(flatten(source))
     if given and all(map(is_construct, given)):
-        return Pools(combined(_read(node_pools_in(given))))
+        return Pools(combined(_read(node_pools_in(given), Search())))
     documents = parsed_documents(given, "Give one path, dicts or constructs.")
     resources = list(Parsed(None, documents).resources())
-    return Pools(combined(_read(resources) or _refuse_as_empty(resources)))
+    _warn(_unused_keys(resources))
+    return Pools(combined(_read(resources, Search()) or _refuse_as_empty(resources)))
 
 
-def read_pools(
-    paths: Sequence[str], on_progress: Callable[[str, float], None] = lambda _file, _share: None
-) -> list[NodePool]:
-    """The pools of one cluster. `on_progress` hears what share of which file is done."""
+def read_pools(paths: Sequence[str]) -> list[NodePool]:
+    """All of one cluster's pools, or an error: half of them would give false findings."""
+    search = Search()
+    try:
+        pools = search_pools(paths, search)
+    finally:
+        if search.problems:  # which may be why no pool was found
+            raise TolerationsError(next(iter(search.problems))) from None
+    _warn(search.warnings)
+    return pools
+
+
+def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
+    """The pools that can be read. `search` is told what was left out."""
     resources: list[Resource] = []
     seen: set[str] = set()
     for path in paths:
-        files = {os.path.realpath(file): file for file in _files_at(path)}
+        files = search.files_at(path, _NOT_SEARCHED)
         unread = [file for real_path, file in files.items() if real_path not in seen]
-        found = [located for file in unread for located in _resources_in(file, on_progress)]
-        if seen.isdisjoint(files) and not any(map(_reader_of, found)):
+        found: list[Resource] = []
+        for file in unread:
+            with search.costing_only(file):
+                found += [_checked(*located) for located in search.objects_in(file, path)]
+        search.warnings |= dict.fromkeys(_unrendered_pools(search.charts.get(path, ())))
+        if unread and seen.isdisjoint(files) and not any(map(_reader_of, found)):
             with within(_label([path])):
                 _refuse_as_empty(found, path)
         seen.update(files)
         resources += found
-    pools = _read(resources)
+    search.warnings |= dict.fromkeys(_unused_keys(resources))
+    pools = _read(resources, search)
     with within(_label(paths)):
-        return combined(pools or _refuse_as_empty(resources, *paths)) if paths else []
+        if paths and not pools and not search.problems:
+            _refuse_as_empty(resources, *paths)
+        return combined(pools)
 
 
 def _label(paths: Iterable[str]) -> str:
     return ", ".join("<stdin>" if path == STANDARD_INPUT else path for path in paths)
 
 
-def _files_at(path: str) -> list[str]:
-    if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 - it never raises
-        return [path]
-    files, problems = files_in(path, skipped=_NOT_SEARCHED)
-    if problems:  # half of a cluster would give false errors
-        raise TolerationsError(problems[0])
-    return files
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, SchedulingWarning, stacklevel=3)
 
 
-def _resources_in(file: str, on_progress: Callable[[str, float], None]) -> Iterator[Resource]:
-    parsed = read_file(file, partial(on_progress, file))
-    for resource in parsed.resources():
-        for location, repeat in parsed.repeats_in(resource) if _reader_of(resource) else ():
-            line = f"line {repeat.line}: " if repeat.line else ""
-            # The keys of Terraform's maps are the user's, and may be as secret as the values.
-            key = "a key" if terraform_files.is_shown(resource) else dotted((*location, repeat.key))
-            raise TolerationsError(
-                f"{printable(_label([file]))}: {line}{key} is written twice, "
-                "and the first would be lost. Join the two."
+def _unused_keys(resources: Iterable[Resource]) -> Iterator[str]:
+    for resource in filter(pools_file.READER.recognises, resources):
+        place = f"{printable(resource.origin)}: " if resource.origin else ""
+        for key in pools_file.unused_keys(resource.data):
+            yield f'{place}"{key}" stands beside "pools", so no pool has it. Put it in a pool.'
+
+
+def _unrendered_pools(charts: Iterable[str]) -> Iterator[str]:
+    for chart in charts:
+        if any(mentions(file, _NODE_POOL) for file in files_in(f"{chart}/templates").files):
+            yield (
+                f"{printable(chart)}: the chart makes NodePools, which were not read. "
+                "Give the output of `helm template` too."
             )
-        yield resource
+
+
+def _checked(resource: Resource, parsed: Parsed) -> Resource:
+    for location, repeat in parsed.repeats_in(resource) if _reader_of(resource) else ():
+        line = f"line {repeat.line}: " if repeat.line else ""
+        # The keys of Terraform's maps are the user's, and may be as secret as the values.
+        key = "a key" if terraform_files.is_shown(resource) else dotted((*location, repeat.key))
+        raise TolerationsError(
+            f"{printable(str(parsed.name))}: {line}{key} is written twice, "
+            "and the first would be lost. Join the two."
+        )
+    return resource
 
 
 def _reader_of(resource: Resource) -> Reader | None:
     return next((reader for reader in _READERS if reader.recognises(resource)), None)
 
 
-def _read(resources: Iterable[Resource]) -> list[PoolFacts]:
+def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
     batches: dict[tuple[Reader, str | None], list[Resource]] = {}
     for resource in resources:
         if reader := _reader_of(resource):
             origin = None if reader.spans_files else resource.origin
             batches.setdefault((reader, origin), []).append(resource)
         elif resource.is_manifest:
-            _refuse_misspelt_kind(resource)
+            with search.costing_only(resource.origin):
+                _refuse_misspelt_kind(resource)
     pools = []
     for (reader, origin), batch in batches.items():
         files = {resource.name: resource.origin for resource in reversed(batch)}
-        with within_file(origin):
+        with search.costing_only(origin), within_file(origin):
             for facts in reader.read(batch):
                 file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
                 pools.append(
@@ -168,7 +201,7 @@ def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:
             "No node pool was found in what Terraform shows. "
             "Give the plan or the state that has the node pools of an EKS, GKE or AKS cluster."
         )
-    if any(map(terraform_files.is_internal, resources)) or any(
+    if any(map(_is_terraforms_own, resources)) or any(
         terraform_files.is_working_folder(Path(path)) for path in paths
     ):
         raise TolerationsError(
@@ -176,16 +209,24 @@ def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:
         )
     formats = "; ".join(reader.format for reader in _READERS)
     raise TolerationsError(
-        f"No node pool was found in {_summary(resources)}. Give one of: {formats}."
+        f"No node pool was found in {_summary(resources)}. Give one of: {formats}. {_ANY_CLUSTER}"
     )
 
 
+def _is_terraforms_own(resource: Resource) -> bool:
+    """Any program's file may have a key `resource` or `module`, so there the name decides."""
+    if resource.data.keys().isdisjoint(("resource", "module")):
+        return terraform_files.is_internal(resource)
+    return str(resource.origin).endswith((".tf.json", ".tofu.json"))
+
+
 def _summary(resources: Sequence[Resource]) -> str:
+    manifests = [resource for resource in resources if resource.is_manifest]
     found = Counter(
         resource.group_kind
         if resource.kind
         else f"mapping with the keys {', '.join(map(str, list(resource.data)[:5]))}"
-        for resource in resources
+        for resource in manifests or resources
     )
     listed = ", ".join(f"{count} {what}" for what, count in found.most_common(8))
     return printable(f"what it holds ({listed or 'no mapping at all'})")

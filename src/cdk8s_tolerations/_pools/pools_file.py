@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._documents.resource import Document, Resource, dig
+from .._documents.resource import Document, Resource, as_list, as_mapping, dig
 from .._values.errors import show, within
 from .._values.syntax import check_fields
 from .platform import Reader, each
@@ -38,6 +38,19 @@ def _read(document: Document) -> Iterator[PoolFacts]:
                 max_nodes=written.get("max_nodes"),
             )
         yield facts_of(pool)
+
+
+def unused_keys(document: Document) -> Iterator[str]:
+    """Keys beside `pools` that look as if they held for every pool. They may hold YAML anchors."""
+    pools = as_list(document["pools"])
+    fields = [dig(pool, field) for pool in pools for field in ("taints", "labels", "selector")]
+    used = [*fields, *(taint for field in fields for taint in as_list(field))]
+    for key in filter(document.get, ("taints", "selector")):
+        whole, entries = document[key], as_mapping(document[key])
+        is_merged = entries and any(entries.items() <= as_mapping(one).items() for one in fields)
+        parts = [whole, *as_list(whole), *entries.values()]
+        if not is_merged and not any(part in used for part in parts):
+            yield key
 
 
 READER = Reader('a "pools:" list', _recognises, each(_read))
