@@ -59,7 +59,7 @@ def test_the_output_names_each_pool_and_its_file():
 def test_charts_are_listed_together_and_their_templates_passed_over():
     for chart in ("one", "two"):
         write(f"{chart}/Chart.yaml", "apiVersion: v2\nname: x\n")
-        write(f"{chart}/values.yaml", "spec: {replicas: 1}\n")
+        write(f"{chart}/values.yaml", "spec: {replicas: 1}\npools: [{servers: 4}]\n")
         write(f"{chart}/templates/pod.yaml", TEMPLATE)
     save(Path("rendered/templates/api.yaml"), manifest(name="api"))
     result = run("check", ".", "--nodes=.", "--strict")

@@ -87,6 +87,8 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
         unread = [file for real_path, file in files.items() if real_path not in seen]
         found: list[Resource] = []
         for file in unread:
+            if file != path and _is_charts_values(Path(file)):
+                continue
             with search.costing_only(file):
                 found += [_checked(*located) for located in search.objects_in(file, path)]
         search.warnings |= dict.fromkeys(_unrendered_pools(search.charts.get(path, ())))
@@ -117,6 +119,11 @@ def _unused_keys(resources: Iterable[Resource]) -> Iterator[str]:
         place = f"{printable(resource.origin)}: " if resource.origin else ""
         for key in pools_file.unused_keys(resource.data):
             yield f'{place}"{key}" stands beside "pools", so no pool has it. Put it in a pool.'
+
+
+def _is_charts_values(file: Path) -> bool:
+    """Their keys are the chart's own, and `pools` or `nodeLabels` there describes no node."""
+    return file.name.startswith("values") and file.with_name("Chart.yaml").is_file()
 
 
 def _unrendered_pools(charts: Iterable[str]) -> Iterator[str]:
