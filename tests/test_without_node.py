@@ -27,7 +27,7 @@ def test_the_command_works():
     files = (DATA / "shop.k8s.yaml", "--nodes", ROOT / "examples" / "shop" / "pools.yaml")
     done = python("-m", "cdk8s_tolerations", "check", "--strict", *files)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("5 workloads: 0 errors, 0 warnings.")
+    assert "\n5 workloads: 0 errors, 0 warnings." in done.stdout
 
 
 def test_scheduling_says_what_is_missing():
