@@ -1,17 +1,18 @@
-"""`invalid-selector` is found exactly when the API server refuses a node selection."""
+"""`invalid-selector` is found exactly when the server refuses a selector, affinity or spread."""
 
 from cdk8s_tolerations import check
 
 from .cases import selectors
-from .cluster import manifests
+from .cluster import features, manifests
 from .cluster.api import Api
 
+RULE = "invalid-selector"
 ACCEPTED, REFUSED = VERDICTS = ("accepted", "refused")
 
 
 def our_verdict(workload: dict) -> str:
     rules = {finding.rule for finding in check([workload]).findings}
-    return REFUSED if "invalid-selector" in rules else ACCEPTED
+    return REFUSED if RULE in rules else ACCEPTED
 
 
 def are_label_values(api: Api, values: list[str]) -> bool:
@@ -29,6 +30,23 @@ def test_selectors_and_affinities(api, seeded, compare):
             server, side = REFUSED, "refused only since 1.33"
         comparison.add(spec, server=server, ours=our_verdict(workload), side=side)
     comparison.verify(at_least=2500, sides=VERDICTS)
+
+
+def test_pod_affinities_and_spreads(api, seeded, compare):
+    rng, comparison = seeded(), compare("pod affinities, anti-affinities and spreads")
+    are_gates_on = features.has_label_keys_in_anti_affinity(api)
+    for spec in selectors.specs_on_other_pods(rng, 3000):
+        pod = manifests.pod("candidate", spec, labels={"app": "candidate", "version": "1"})
+        workload = rng.choice([pod, manifests.deployment("candidate", spec)])
+        found = {one.severity for one in check([workload]).findings if one.rule == RULE}
+        # An error must hold for the object itself. Only a pod's matchLabelKeys meet its labels.
+        server = ACCEPTED if api.accepts(workload if "error" in found else pod) else REFUSED
+        if found != {"warning"}:
+            comparison.add(spec, server=server, ours=REFUSED if found else ACCEPTED)
+        else:
+            ours = REFUSED if are_gates_on else server
+            comparison.add(spec, server=server, ours=ours, side=f"{server} after a warning")
+    comparison.verify(at_least=3000, sides=VERDICTS)
 
 
 def test_fields_at_the_wrong_level(api, seeded, compare):

@@ -1,4 +1,4 @@
-"""Node selectors and node affinities: valid ones, and the same with one slip."""
+"""Node selectors, affinities and topology spreads: valid ones, and the same with one slip."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -12,17 +12,33 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
 _NODE_NAMES = ["", "a.b-c", "A", "a_b", "a.", "a" * 64, "a" * 253, "a" * 254, "a\n"]
+_ACTIONS = ("DoNotSchedule", "ScheduleAnyway")
+_COUNTS = [0, 1, -1, 2**31 - 1, 2**31, 1.0, "1"]
+_POLICIES = ["Honor", "Ignore", "", "honor", "Honour"]
+_LABEL_KEYS = [[], ["a", "a"], *[["app"], ["version"], ["tenant"]] * 9, *([key] for key in KEYS)]
 _EDGES = {
     "key": [*KEYS, "metadata.name", "metadata.namespace", "spec.unschedulable"],
     "operator": [*_OPERATORS, "", "in", "Equal", "Equals", "NotExists", "Gte"],
     "values": [[], [None], ["a", "b"], ["a", "a"], *([each] for each in (*VALUES, *_NODE_NAMES))],
     "weight": [0, 1, 100, 101, -1, 2**31, 50.0, "50"],
+    "topologyKey": [*KEYS, "zone", "rack"],
+    "maxSkew": _COUNTS,
+    "minDomains": _COUNTS,
+    "whenUnsatisfiable": [*_ACTIONS, "", "doNotSchedule", "NoSchedule"],
+    "nodeAffinityPolicy": _POLICIES,
+    "nodeTaintsPolicy": _POLICIES,
+    "namespaces": [[], ["a", "a"], *([each] for each in (*VALUES, *_NODE_NAMES))],
+    "matchLabels": [*({key: "a"} for key in KEYS if isinstance(key, str)), {}],
+    "app": VALUES,
+    "matchLabelKeys": _LABEL_KEYS,
+    "mismatchLabelKeys": _LABEL_KEYS,
 }
 _WRONG_TYPES = [*NOT_STRINGS, None, None, "", "a", [None], [{}], [[]]]
 _STRAY_FIELDS = [
     *(REQUIRED, PREFERRED, "requiredDuringSchedulingRequiredDuringExecution", "nodeSelectorTerms"),
     *("matchLabels", "matchExpressions", "MatchFields", "preference", "weight", "value", "Key"),
-    *("nodeSelector", "affinity", "nodeAffinity"),
+    *("nodeSelector", "affinity", "nodeAffinity", "podAntiAffinity", "podAffinityTerm"),
+    *("labelSelector", "topologyKey", "namespaces", "mismatchLabelKeys", "maxSkew"),
 ]
 
 
@@ -46,10 +62,29 @@ def pod_specs(rng: Random, count: int) -> Iterator[dict]:
         yield spec
 
 
+def specs_on_other_pods(rng: Random, count: int) -> Iterator[dict]:
+    """Pod affinities, anti-affinities and spreads."""
+    for _ in range(count):
+        if (field := rng.choice(["podAffinity", "podAntiAffinity", None])) is None:
+            keys = rng.choice([["zone"], ["zone", "rack"], ["zone", "zone"]])
+            spec = {"topologySpreadConstraints": [_spread(rng, key) for key in keys]}
+        else:
+            spec = {"affinity": {field: _pod_affinity(rng)}}
+        if rng.random() < 0.9:
+            _slip(rng, spec)
+        yield spec
+
+
 def at_each_level(rng: Random) -> Iterator[dict]:
     """Workloads with one scheduling field in one of their mappings, where it belongs or not."""
     spec = valid_spec(rng)
-    written = {**spec, "nodeAffinity": spec["affinity"]["nodeAffinity"]}
+    written = {
+        **spec,
+        **spec["affinity"],
+        "podAffinity": _pod_affinity(rng),
+        "podAntiAffinity": _pod_affinity(rng),
+        "topologySpreadConstraints": [_spread(rng, "zone")],
+    }
     labelled = manifests.pod("candidate", {}, labels={"app": "candidate"})
     for workload in (labelled, manifests.deployment("candidate", {})):
         for position in range(len(_mappings(workload))):
@@ -80,10 +115,42 @@ def _term(rng: Random) -> dict:
     return term
 
 
-def _expression(rng: Random) -> dict:
-    operator = rng.choice(_OPERATORS)
+def _expression(rng: Random, operators: tuple[str, ...] = _OPERATORS) -> dict:
+    operator = rng.choice(operators)
     values = {"In": ["a", "b"], "NotIn": ["a"], "Gt": ["1"], "Lt": ["08"]}.get(operator)
     return {"key": "example.com/a", "operator": operator, **({"values": values} if values else {})}
+
+
+def _pod_affinity(rng: Random) -> dict:
+    term = {"topologyKey": "zone", "labelSelector": _label_selector(rng)}
+    term |= _some(
+        rng,
+        namespaces=["shop"],
+        namespaceSelector=_label_selector(rng),
+        matchLabelKeys=["version"],
+        mismatchLabelKeys=["tenant"],
+    )
+    weighted = {"weight": rng.randint(1, 100), "podAffinityTerm": term}
+    return rng.choice([{REQUIRED: [term]}, {PREFERRED: [weighted]}])
+
+
+def _spread(rng: Random, key: str) -> dict:
+    spread = {"topologyKey": key, "maxSkew": 1, "whenUnsatisfiable": rng.choice(_ACTIONS)}
+    if spread["whenUnsatisfiable"] == "DoNotSchedule":
+        spread |= _some(rng, minDomains=2)
+    spread |= _some(
+        rng, matchLabelKeys=["version"], nodeAffinityPolicy="Ignore", nodeTaintsPolicy="Honor"
+    )
+    return spread | {"labelSelector": _label_selector(rng)}
+
+
+def _label_selector(rng: Random) -> dict:
+    expressions = [_expression(rng, _OPERATORS[:4])]
+    return _some(rng, matchLabels={"app": "candidate"}, matchExpressions=expressions)
+
+
+def _some(rng: Random, **fields: object) -> dict:
+    return {name: value for name, value in fields.items() if rng.random() < 0.5}
 
 
 def _slip(rng: Random, spec: dict) -> None:

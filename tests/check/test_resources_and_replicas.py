@@ -128,8 +128,9 @@ def replicated(count, fields, kind="StatefulSet", **spec):
 
 
 def most_replicas(fields, pools):
-    """`None` if even 20 give no finding."""
-    return next((n - 1 for n in range(1, 21) if verdict(replicated(n, fields), pools)), None)
+    """`None` if even 20 can run."""
+    found = (set(verdict(replicated(n, fields), pools).split()) for n in range(1, 21))
+    return next((n for n, rules in enumerate(found) if rules - {"ineffective-constraint"}), None)
 
 
 def cluster(**labels):

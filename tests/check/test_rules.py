@@ -244,7 +244,8 @@ def test_near_miss(toleration, text):
     pool = NodePool("cp", taints=[f"{CONTROL_PLANE}=true:NoSchedule"])
     messages = found(manifest(tolerations=[toleration]), pool)
     assert text in messages["near-miss"] if text else list(messages) == ["unschedulable"]
-    assert found(manifest(tolerations=[toleration]), pool, GENERAL) == {}
+    beside_another = found(manifest(tolerations=[toleration]), pool, GENERAL)
+    assert list(beside_another) == ([] if "operator" in toleration else ["near-miss"])
     assert found(manifest(tolerations=[toleration, *presets.CONTROL_PLANE]), pool) == {}
 
 

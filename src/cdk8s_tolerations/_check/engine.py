@@ -13,8 +13,9 @@ from .examiner import Context, Examiner
 from .findings import Finding, NotJudged
 from .report import Report, Topic
 from .reservations import Reservation
-from .rules import MANIFEST_RULES, RULES, WORKLOAD_RULES
+from .rules import MANIFEST_RULES, RULES, VALUES_RULES, WORKLOAD_RULES
 from .rules.note import Note
+from .sifting import Candidate, sifted
 from .workload import Located, Manifest, Workload
 
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
@@ -53,8 +54,7 @@ class Checker:
     ) -> Report:
         workloads: list[Workload] = []
         not_judged: dict[NotJudged, None] = {}
-        shown: dict[Finding, Topic] = {}
-        silenced: set[Finding] = set()
+        candidates: list[Candidate] = []
         for manifest in manifests:
             resource = manifest.resource
             workloads += () if manifest.is_patch else manifest.workloads
@@ -62,16 +62,20 @@ class Checker:
                 skipped = NotJudged(resource.kind, resource.namespace, resource.name, reason)
                 not_judged[skipped] = None
             for rule, note in _notes(manifest):
-                finding = _finding(rule, note, manifest)
-                if rule in self._ignored or _ignores(resource, rule) or is_excused(resource, rule):
-                    silenced.add(finding)
-                else:
-                    shown[finding] = Topic(resource, note.about)
+                candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
+        shown: dict[Finding, Topic] = {}
+        silenced: set[Finding] = set()
+        for resource, note, finding in sifted(candidates, workloads):
+            rule = finding.rule
+            if rule in self._ignored or _ignores(resource, rule) or is_excused(resource, rule):
+                silenced.add(finding)
+            else:
+                shown[finding] = Topic(resource, note.about)
         return Report(list(shown), len(silenced), workloads, list(not_judged), shown, self._cluster)
 
 
 def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:
-    for rule_id, rule in MANIFEST_RULES.items():
+    for rule_id, rule in (*MANIFEST_RULES.items(), *VALUES_RULES.items()):
         for note in rule.judge(manifest):
             yield rule_id, note
     for workload in manifest.workloads:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from .._documents.parsed import Parsed
-from .._documents.resource import Location, Resource, dig
+from .._documents.resource import Location, Resource, dig, dotted
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
 from .._placement.fit import Objection, Refused
@@ -14,7 +14,7 @@ from .._placement.placement import Placement
 from .._placement.pod import Admission, RuntimeClass, class_name
 from .._placement.scheduler import Scheduler
 from .._podspec.misplaced import misplaced_fields
-from .._podspec.selector_faults import selector_faults
+from .._podspec.selector_faults import AFFINITIES, GATED_FIELDS, selector_faults
 from .._values.errors import TolerationsError
 from .._values.normalized import (
     TEXT_FIELDS,
@@ -24,6 +24,7 @@ from .._values.normalized import (
     read_toleration,
 )
 from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.helm_values import scheduling_values
 from .._workloads.neighbours import Neighbours
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
@@ -56,16 +57,20 @@ class Examiner:
         self._namespace = cache(Namespace.read)
 
     def examine(self, resource: Resource, source: Parsed) -> Manifest:
-        kind = kind_name(resource.group_kind)
+        kind, cluster = kind_name(resource.group_kind), self._admission.cluster
         if kind == _RUNTIME_CLASS:
-            return Manifest(resource, source, self._runtime_class(resource)[1])
+            return Manifest(resource, source, cluster, self._runtime_class(resource)[1])
         pods = resolve(resource, self._context.kinds, self._neighbours)
-        manifest = Manifest(resource, source, not_judged=pods.not_judged)
+        manifest = Manifest(resource, source, cluster, not_judged=pods.not_judged)
         if not resource.is_manifest:
             return manifest
         if kind in BUILT_IN:
-            manifest.is_patch = bool(pods.sites) and not pods.sites[0].spec.get("containers")
+            manifest.is_patch = not dig(resource.data, *BUILT_IN[kind], "containers")
+            if manifest.is_patch:
+                where = dotted((*BUILT_IN[kind], "containers"))
+                manifest.not_judged = [f"It has no {where}, so it is taken for a patch."]
         else:
+            manifest.helm_values = [] if pods.sites else scheduling_values(resource)
             # A custom resource can hold a list where no pods are, or where it is overridden.
             manifest.toleration_faults = [
                 fault
@@ -82,6 +87,7 @@ class Examiner:
                 self._place(manifest, self._context.with_our_policies(resource, site), pods),
                 _aim(pods, site, aims),
                 [] if manifest.is_patch else reserved,
+                source.name,
             )
             for site in pods.sites
             if not site.not_judged
@@ -108,7 +114,8 @@ class Examiner:
         pod = self._admission.admit(resource, site, own, runtime_class, namespace)
         if bad_selectors := [] if manifest.is_patch else _selector_faults(site):
             manifest.selector_faults = [*manifest.selector_faults, *bad_selectors]
-            pod.refusal = Refused(Objection.SELECTOR)
+            if any(fault.is_certain for fault in bad_selectors):
+                pod.refusal = Refused(Objection.SELECTOR)
         if site.merge_fault:
             faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
         if faults:
@@ -126,11 +133,16 @@ def _aim(pods: Pods, site: Site, aims: Mapping[Site, str]) -> Sequence[str] | No
 
 def _selector_faults(site: Site) -> list[Fault]:
     if not site.path:
-        return [Fault(site.own.location + at, why) for at, why in selector_faults(site.spec)]
-    # An operator may keep fields of its own beside the node affinity.
-    affinity = {"nodeAffinity": dig(site.spec.get("affinity"), "nodeAffinity")}
-    faults = selector_faults({"nodeSelector": site.spec.get("nodeSelector"), "affinity": affinity})
-    return [Fault(at, why, site=site) for at, why in faults]
+        return [
+            Fault(site.own.location + at, why, is_certain=GATED_FIELDS.isdisjoint(at))
+            for at, why in selector_faults(site.spec)
+        ]
+    # An operator may keep fields of its own in the affinity, and complete a rule on other pods.
+    affinity = {field: dig(site.spec.get("affinity"), field) for field in AFFINITIES}
+    return [
+        Fault(at, why, site=site, is_certain="nodeSelector" in at or "nodeAffinity" in at)
+        for at, why in selector_faults({**site.spec, "affinity": affinity})
+    ]
 
 
 def _is_merged_away(fault: Fault, runtime_class: RuntimeClass) -> bool:

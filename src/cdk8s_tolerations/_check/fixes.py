@@ -2,7 +2,7 @@
 
 import glob
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._documents.resource import as_list, dotted
@@ -20,25 +20,36 @@ from .._values.requirement import NODE_NAME
 from .._values.taint import Taint
 from .._values.toleration import Toleration
 from .._workloads.built_in import kind_name
+from .._workloads.sites import Field
 from .findings import title
 from .respelling import respelling
 from .workload import Workload
 
+_SCHEDULING = "Scheduling.of(app)"
+_FIELDS = (*WIRE_FIELDS, "values", "matchLabels")
 _FOR_PROFILE = "change which pods a Fargate profile selects, or their namespace or labels"
 FOR_NAMESPACE = "change the namespace's annotations, or what the pod asks for"
 
 
+def takes_calls(workload: Workload) -> bool:
+    """Whether cdk8s made it. Any other file is mended in its own YAML."""
+    return workload.file is None or workload.file.endswith(".k8s.yaml")
+
+
 def call(workload: Workload, verb: str, *arguments: str) -> str | None:
-    """A call that names its object, so that it is safe on any scope. `None` if none can aim."""
+    """A call that names its object, so that it is safe on any scope. `None` if none will do.
+
+    A nearer `revoke`, or an `exclude()` on that scope, still wins over it.
+    """
     resource = workload.resource
-    if not resource.name or workload.aim is None:
+    if not resource.name or workload.aim is None or not takes_calls(workload):
         return None
     name = glob.escape(f"{workload.placement.pod.namespace}/{resource.name}")
     aim = f"kinds=[{json.dumps(kind_name(resource.group_kind))}], names=[{json.dumps(name)}]"
     for word in workload.aim:
         is_path = word == workload.site  # whose brackets are no glob
         aim += f", sites=[{json.dumps(word if is_path else glob.escape(word))}]"
-    return f"Scheduling.of(app).{verb}({', '.join([*arguments, aim])})"
+    return f"{_SCHEDULING}.{verb}({', '.join([*arguments, aim])})"
 
 
 def tolerate(workload: Workload, taints: Iterable[Taint], *, override: bool = False) -> str:
@@ -49,10 +60,36 @@ def tolerate(workload: Workload, taints: Iterable[Taint], *, override: bool = Fa
     return call(workload, "tolerate", *arguments) or _as_yaml(workload, taints, first=override)
 
 
-def drop(workload: Workload, tolerations: Sequence[NormalizedToleration]) -> str:
+def drop(
+    workload: Workload, tolerations: Sequence[NormalizedToleration], keeping: Sequence[Taint] = ()
+) -> str:
+    """With `keeping`, tolerations of just those taints take their place."""
     edit = f"drop the toleration {', '.join(map(str, tolerations))}"
-    revoke = call(workload, "revoke", *dict.fromkeys(map(_as_code, tolerations)))
-    return f"{edit}; in a vendor's manifest, {revoke}" if revoke else edit
+    calls = call(workload, "revoke", *dict.fromkeys(map(_as_code, tolerations)))
+    if keeping and calls:
+        calls += tolerate(workload, keeping).removeprefix(_SCHEDULING)
+        return f"narrow the toleration {', '.join(map(str, tolerations))} with {calls}"
+    if keeping:
+        return f"{edit}, and {tolerate(workload, keeping)}"
+    return f"{edit}; in a vendor's manifest, {calls}" if calls else edit
+
+
+def avoid(workload: Workload, labels: Collection[tuple[str, str]]) -> str:
+    """Keeps it off the nodes that have any one of these labels."""
+    calls = [call(workload, "avoid", json.dumps({key: value})) for key, value in labels]
+    # A call that is aimed by `sites=` is only known to have a place for tolerations.
+    if all(calls) and not workload.site:
+        return _SCHEDULING + "".join(str(one).removeprefix(_SCHEDULING) for one in calls)
+    added = (flow({"key": key, "operator": "NotIn", "values": [value]}) for key, value in labels)
+    return f"add {', '.join(added)} to each term of its required node affinity"
+
+
+def flow(value: object) -> str:
+    """YAML on one line. Text is quoted, so that `yes` and `010` stay text."""
+    if not isinstance(value, Mapping):
+        return json.dumps(value, default=str)
+    fields = (f"{key if key in _FIELDS else flow(key)}: {flow(value[key])}" for key in value)
+    return f"{{{', '.join(fields)}}}"
 
 
 def unblock(workload: Workload, fit: PoolFit) -> str:
@@ -136,25 +173,24 @@ def _as_yaml(workload: Workload, taints: list[Taint], *, first: bool) -> str:
         where += f" of {title(lender.kind, lender.namespace, lender.name)}"
     added = [_flow(Toleration.of(taint)) for taint in taints]
     inherited = as_list(site.spec.get("tolerations"))
-    if inherited and not holder.fields.get("tolerations"):
+    if inherited and site.sources(Field.TOLERATIONS) and not holder.fields.get("tolerations"):
         # A list of its own may hide the one that it inherits.
         kept = list(map(_flow, inherited))
         return f"set {where} to [{', '.join(added + kept if first else kept + added)}]"
-    return f"add {', '.join(added)} to {'the start of ' if first else ''}{where}"
+    if first:
+        return f"add {', '.join(added)} to the start of {where}, in place of any that it repeats"
+    return f"add {', '.join(added)} to {where}"
 
 
 def _flow(toleration: Mapping[str, Any]) -> str:
-    fields = (
-        f"{name}: {json.dumps(toleration[name])}" for name in WIRE_FIELDS if name in toleration
-    )
-    return f"{{{', '.join(fields)}}}"
+    return flow({name: toleration[name] for name in WIRE_FIELDS if name in toleration})
 
 
 def _as_code(toleration: NormalizedToleration) -> str:
     """As `revoke` takes it."""
     key, operator, value, effect, _ = toleration
     if not key:
-        return "Toleration.any()"
+        return f'Toleration.any(effect="{effect}")' if effect else "Toleration.any()"
     if operator in ("Gt", "Lt"):
         return f'Toleration(key="{key}", operator="{operator}", value="{value}")'
     return f'"{key}{"" if operator == "Exists" else "="}{value}{":" if effect else ""}{effect}"'

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from .._documents.parsed import Parsed
-from .._documents.resource import Location, Resource
+from .._documents.resource import Document, Location, Resource
+from .._placement.cluster import Cluster
 from .._placement.placement import Placement
 from .._workloads.sites import Site
+from .owners import is_node_agent
 from .reservations import Reservation
 
 Located: TypeAlias = tuple[Resource, Parsed]
@@ -21,6 +23,8 @@ class Fault(NamedTuple):
     written: object = None
     site: Site | None = None
     """Set where `location` is within the site of a custom resource."""
+    is_certain: bool = True
+    """Otherwise a feature gate or an operator may make up for it, and the pods are still placed."""
 
 
 @dataclass(eq=False, slots=True)
@@ -32,10 +36,16 @@ class Workload:
     aim: Sequence[str] | None
     """The `sites=` with which a call on the object gets to just these pods, if one can."""
     reserved_for_others: Sequence[Reservation]
+    file: str | None
 
     @property
     def site(self) -> str | None:
         return self.placement.pod.site.path
+
+    @property
+    def is_for_its_node(self) -> bool:
+        """A DaemonSet, one of its pods or a static pod: it comes and goes with the node."""
+        return self.placement.pod.is_daemon_set or is_node_agent(self.resource)
 
     @property
     def pools(self) -> list[str]:
@@ -47,6 +57,7 @@ class Workload:
 class Manifest:
     resource: Resource
     source: Parsed
+    cluster: Cluster
     toleration_faults: Sequence[Fault] = ()
     selector_faults: Sequence[Fault] = ()
     misplaced: Sequence[tuple[Location, Location]] = ()
@@ -54,3 +65,5 @@ class Manifest:
     is_patch: bool = False
     """A built-in kind with no containers only amends another object, and is on no pool."""
     not_judged: Sequence[str] = ()
+    helm_values: Sequence[tuple[Location, Document]] = ()
+    """The mappings in a release's values that have a `nodeSelector` or `tolerations`."""

@@ -3,12 +3,14 @@
 from typing import Any
 
 from .._documents.resource import Location, count_keys, dig, mappings_in
+from .selector_faults import AFFINITIES
 
 _PLACES = {
     "tolerations": ("tolerations",),
     "nodeSelector": ("nodeSelector",),
     "affinity": ("affinity",),
-    "nodeAffinity": ("affinity", "nodeAffinity"),
+    "topologySpreadConstraints": ("topologySpreadConstraints",),
+    **{field: ("affinity", field) for field in AFFINITIES},
 }
 _FIELDS = frozenset(_PLACES)
 
@@ -31,7 +33,7 @@ def misplaced_fields(
             # Elsewhere a string may be a label, an annotation or the like that has this key.
             if isinstance(mapping[field], list | dict) or _has_fixed_fields(location, pod_spec):
                 wrong, right = (*location, field), pod_spec + place
-                moves_with_its_parent = wrong[-2:] == _PLACES["nodeAffinity"]
+                moves_with_its_parent = field in AFFINITIES and wrong[-2:] == place
                 if wrong != right and not moves_with_its_parent:
                     found.append((wrong, right))
     return found

@@ -5,13 +5,17 @@ from typing import Any, NamedTuple
 
 from .._documents.resource import as_list, as_mapping, dig
 from .._values.requirement import Requirement
-from .selection import REQUIRED
+from .selection import PREFERRED, REQUIRED
 
 SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")
 """Those whose `spec.selector` picks a set of replicas."""
 
 # Labels that controllers add, and that no template shows.
-_FOR_EACH_REVISION = ("pod-template-hash", "controller-revision-hash")
+_FOR_EACH_REVISION = ("pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash")
+_FOR_EACH_JOB = (
+    *("job-name", "batch.kubernetes.io/job-name"),
+    *("controller-uid", "batch.kubernetes.io/controller-uid"),
+)
 _FOR_EACH_POD = (
     "statefulset.kubernetes.io/pod-name",
     "apps.kubernetes.io/pod-index",
@@ -24,13 +28,18 @@ class AntiAffinity(NamedTuple):
 
     key: str
     written: Mapping[str, Any]
+    is_hard: bool
 
 
 class Spread(NamedTuple):
-    """A topology spread constraint that the scheduler may not break."""
+    """A topology spread constraint."""
 
     key: str
     written: Mapping[str, Any]
+
+    @property
+    def is_hard(self) -> bool:
+        return self.written.get("whenUnsatisfiable") == "DoNotSchedule"
 
     @property
     def max_skew(self) -> int:
@@ -66,33 +75,69 @@ def spread_constraint(
     }
 
 
-def hard_spreads(spec: Mapping[str, Any]) -> list[Spread]:
+def spreads(spec: Mapping[str, Any]) -> list[Spread]:
     return [
         Spread(key, written)
         for written in as_list(spec.get("topologySpreadConstraints"))
         if isinstance(key := dig(written, "topologyKey"), str)
-        and written.get("whenUnsatisfiable") == "DoNotSchedule"
+    ]
+
+
+def hard_spreads(spec: Mapping[str, Any]) -> list[Spread]:
+    return [spread for spread in spreads(spec) if spread.is_hard]
+
+
+def anti_affinities(spec: Mapping[str, Any], namespace: str) -> list[AntiAffinity]:
+    """The required and the preferred terms that can apply to the workload's own pods."""
+    anti_affinity = dig(spec.get("affinity"), "podAntiAffinity")
+    preferred = (dig(one, "podAffinityTerm") for one in as_list(dig(anti_affinity, PREFERRED)))
+    terms = [(term, True) for term in as_list(dig(anti_affinity, REQUIRED))]
+    terms += ((term, False) for term in preferred)
+    return [
+        AntiAffinity(key, term, is_hard)
+        for term, is_hard in terms
+        if isinstance(key := dig(term, "topologyKey"), str) and _covers(term, namespace)
     ]
 
 
 def limits_on_itself(
     spec: Mapping[str, Any], namespace: str, labels: Mapping[str, object]
 ) -> Iterator[AntiAffinity | Spread]:
-    """Those whose selector picks the workload's own pods."""
-    for term in as_list(dig(spec.get("affinity"), "podAntiAffinity", REQUIRED)):
-        key = dig(term, "topologyKey")
-        if not isinstance(key, str) or not _covers(term, namespace):
-            continue
-        if _selects(term, labels) and not _shares_a_key(term, "mismatchLabelKeys", labels):
-            yield AntiAffinity(key, term)
-    for spread in hard_spreads(spec):
-        # Unlike anti-affinity, a spread with an empty selector counts no pod.
-        written = spread.written
-        if _selects(written, labels) and (
-            any(written["labelSelector"].values())
-            or _shares_a_key(written, "matchLabelKeys", labels)
-        ):
-            yield spread
+    """The hard ones whose selector picks the workload's own pods."""
+    limits: list[AntiAffinity | Spread] = [*anti_affinities(spec, namespace), *spreads(spec)]
+    for limit in limits:
+        is_for_each_pod = any(
+            key in _FOR_EACH_POD for key in _keys(limit.written, "matchLabelKeys")
+        )
+        is_for_others = _shares_a_key(limit.written, "mismatchLabelKeys", labels)
+        if limit.is_hard and picks(limit, labels) and not is_for_each_pod and not is_for_others:
+            yield limit
+
+
+def picks(limit: AntiAffinity | Spread, labels: Mapping[str, Any]) -> bool:
+    """Whether its selector picks pods with these labels."""
+    wanted = pod_requirements(limit)
+    if wanted is None or not all(one.allows(labels.get(one.key)) for one in wanted):
+        return False
+    # Unlike anti-affinity, a spread with an empty selector counts no pod.
+    is_narrowed = bool(wanted) or _shares_a_key(limit.written, "matchLabelKeys", labels)
+    return is_narrowed or isinstance(limit, AntiAffinity)
+
+
+def pod_requirements(limit: AntiAffinity | Spread) -> list[Requirement] | None:
+    """What its selector asks of a pod's labels. `None` if it has none, and so picks no pod."""
+    if not isinstance(selector := limit.written.get("labelSelector"), dict):
+        return None
+    labels = as_mapping(selector.get("matchLabels"))
+    expressions = map(as_mapping, as_list(selector.get("matchExpressions")))
+    return [Requirement(key, "In", (str(value or ""),)) for key, value in labels.items()] + [
+        Requirement(str(one.get("key")), str(one.get("operator")), _keys(one, "values"))
+        for one in expressions
+    ]
+
+
+def is_from_a_controller(key: str) -> bool:
+    return key in (*_FOR_EACH_REVISION, *_FOR_EACH_POD, *_FOR_EACH_JOB)
 
 
 def is_for_each_revision(limit: AntiAffinity | Spread) -> bool:
@@ -108,25 +153,7 @@ def _covers(term: Mapping[str, Any], namespace: str) -> bool:
 
 def _shares_a_key(term: Mapping[str, Any], field: str, labels: Mapping[str, object]) -> bool:
     """Whether the field names a label that has one value on all of the pods."""
-    return any(key in labels or key in _FOR_EACH_REVISION for key in _keys(term, field))
-
-
-def _selects(term: Mapping[str, Any], labels: Mapping[str, Any]) -> bool:
-    selector = term.get("labelSelector")
-    if not isinstance(selector, dict):
-        return False
-    if any(key in _FOR_EACH_POD for key in _keys(term, "matchLabelKeys")):
-        return False
-    wanted = selector.get("matchLabels") or {}
-    if not isinstance(wanted, dict) or any(labels.get(key) != wanted[key] for key in wanted):
-        return False
-    for expression in as_list(selector.get("matchExpressions")):
-        key, operator = dig(expression, "key"), dig(expression, "operator")
-        if not isinstance(key, str) or operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
-            return False
-        if not Requirement(key, operator, _keys(expression, "values")).allows(labels.get(key)):
-            return False
-    return True
+    return any(key in labels or is_from_a_controller(key) for key in _keys(term, field))
 
 
 def _keys(owner: Mapping[str, Any], field: str) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """What can be said of an object whose kind has no known path to its pods."""
 
 from .._documents.resource import Location, Resource, dig, dotted, mappings_in
+from .._podspec.selection import selector_constraints
+from .._podspec.selector_faults import AFFINITIES
 from .._values.errors import show
 from .sites import Pods
 
@@ -63,6 +65,9 @@ def unknown_pods(resource: Resource) -> Pods:
         sign = "a pod template"
     elif location := _find_tolerations(resource):
         sign = "tolerations"
+    elif location := _find_selection(resource):
+        # Too weak a sign for a synth to warn of: what configures nodes selects them too.
+        return Pods(not_judged=[f"Its kind is unknown, and it has {dotted(location)}."])
     else:
         return Pods()
     path = ".".join("*" if isinstance(step, int) else str(step) for step in location)
@@ -83,6 +88,18 @@ def _find_pod_template(resource: Resource) -> Location | None:
 
 def _is_container(node: object) -> bool:
     return bool(dig(node, "name") or dig(node, "image"))
+
+
+def _find_selection(resource: Resource) -> Location | None:
+    """A `nodeSelector` or `affinity` in the shape that a pod's has."""
+    for location, mapping in mappings_in(resource.data, "nodeSelector", "affinity"):
+        if not location or location[0] == "status":
+            continue
+        if selector_constraints(mapping.get("nodeSelector")):
+            return (*location, "nodeSelector")
+        if any(dig(mapping, "affinity", field) for field in AFFINITIES):
+            return (*location, "affinity")
+    return None
 
 
 def _find_tolerations(resource: Resource) -> Location | None:

@@ -7,8 +7,10 @@ from typing import Generic, TypeVar
 from ..findings import Severity
 from ..workload import Manifest, Workload
 from . import (
+    constraints,
     daemon_sets,
     fitting,
+    helm_values,
     near_miss,
     replicas,
     reserved,
@@ -46,7 +48,12 @@ WORKLOAD_RULES: dict[str, Rule[Workload]] = {
     "blanket-toleration": Rule("warning", tolerations.blanket_toleration),
     "eviction-loop": Rule("warning", wrong_node.eviction_loop),
     "ineffective-toleration": Rule("warning", tolerations.ineffective_toleration),
+    "ineffective-constraint": Rule("warning", constraints.ineffective_constraint),
     "near-miss": Rule("warning", near_miss.near_miss),
     "feature-gate": Rule("warning", tolerations.feature_gate),
+}
+VALUES_RULES: dict[str, Rule[Manifest]] = {
+    "invalid-toleration": Rule("warning", helm_values.invalid_toleration),
+    "unconfirmed": Rule("warning", helm_values.unconfirmed),
 }
 RULES: dict[str, Rule[Manifest] | Rule[Workload]] = {**MANIFEST_RULES, **WORKLOAD_RULES}

@@ -21,17 +21,25 @@ def near_miss(workload: Workload) -> Iterator[Note]:
     suspects = placement.pod.own
     if placement.fits_somewhere:
         suspects = [suspect for suspect in suspects if not placement.matches_a_taint(suspect)]
-    if placement.pod.unseen or not suspects or not any(_meant_for(placement)):
+    if placement.pod.unseen or not suspects:
         return
     # Nearly all are like no taint at all, and then no pool need be looked at.
     taint_keys = placement.cluster.taints.keys
     suspects = [suspect for suspect in suspects if _is_near(suspect.key, taint_keys)]
     if not suspects:
         return
-    pools_by_taint: dict[Taint, list[str]] = {}
-    for fit in _meant_for(placement):
-        for taint in fit.permanent_taints:
-            pools_by_taint.setdefault(taint, []).append(fit.pool.name)
+    blocked = [(fit, taint) for fit in _meant_for(placement) for taint in fit.permanent_taints]
+    # Whoever writes a key alone means any value, so that is a slip even if the pod runs elsewhere.
+    if bare_keys := {suspect.key for suspect in suspects if suspect.only_value == ""}:
+        blocked += (
+            (fit, taint)
+            for fit in placement.blocked_only_by_taints()
+            for taint in fit.permanent_taints
+            if taint.value and taint.key in bare_keys
+        )
+    pools_by_taint: dict[Taint, dict[str, None]] = {}
+    for fit, taint in blocked:
+        pools_by_taint.setdefault(taint, {})[fit.pool.name] = None
     for taint, pools in pools_by_taint.items():
         if miss := nearest_miss(suspects, taint):
             toleration, difference = miss
@@ -44,8 +52,8 @@ def near_miss(workload: Workload) -> Iterator[Note]:
 def nearest_miss(
     tolerations: Iterable[NormalizedToleration], taint: Taint
 ) -> tuple[NormalizedToleration, str] | None:
-    """The first of these that comes near an untolerated taint, and how it falls short."""
-    for toleration in tolerations:
+    """The one that comes nearest to an untolerated taint, and how it falls short."""
+    for toleration in sorted(tolerations, key=lambda one: one.key != taint.key):
         if difference := _difference(toleration, taint):
             return toleration, difference
     return None

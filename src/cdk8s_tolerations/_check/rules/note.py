@@ -1,8 +1,9 @@
 """What a rule says."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ..._values.requirement import Requirement
 from ..findings import Severity
 
 
@@ -16,3 +17,5 @@ class Note(NamedTuple):
     """For a rule on the whole object."""
     about: Collection[object] = ()
     """The tolerations, labels or pools that it concerns: what tells a new finding from an old."""
+    unless_a_pod_has: Sequence[Requirement] = ()
+    """It is dropped if any workload's labels meet all of these, of which one is an `In`."""

@@ -27,6 +27,7 @@ _DEFAULT_MAX_UNAVAILABLE = "25%"
 
 
 def too_few_nodes(workload: Workload) -> Iterator[Note]:
+    """Quiet where the number of nodes or zones is unknown."""
     placement, pod = workload.placement, workload.placement.pod
     is_deployment = kind_name(workload.resource.group_kind) == "Deployment"
     replicas = 1 if pod.site.replicas is None else pod.site.replicas

@@ -13,7 +13,7 @@ from .note import Note
 
 def reserved_pool(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.placement.pod
-    if pod.is_daemon_set:
+    if not workload.reserved_for_others or workload.is_for_its_node:
         return
     for reservation in workload.reserved_for_others:
         fit = placement.fit(reservation.pool)

@@ -1,10 +1,12 @@
 """Rules on what a pod's tolerations do in any cluster. They need no pools."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ..._placement.admission import NOT_READY, UNREACHABLE, turns_off_default
+from ..._pools.platforms import is_ephemeral, is_start_up
 from ..._pools.platforms.karpenter import DISRUPTED
 from ..._pools.platforms.kubernetes import CORDON
+from ..._pools.pool import facts_of
 from ..._values.covering import CoverIndex
 from ..._values.durations import MAX_SECONDS
 from ..._values.normalized import NormalizedToleration
@@ -20,15 +22,19 @@ _COSTS = [
     (DISRUPTED, "is not evicted gracefully before Karpenter stops its node"),
     *((taint, "is never moved off a dead node") for taint in _DEAD_NODE.values()),
 ]
+# A node has these until its CNI and cloud controller run, so their own pods have to pass them.
+_BEFORE_THE_NETWORK = [
+    Taint(key=NOT_READY, effect="NoSchedule"),
+    Taint(key="node.kubernetes.io/network-unavailable", effect="NoSchedule"),
+    Taint(key="node.cloudprovider.kubernetes.io/uninitialized", value="true", effect="NoSchedule"),
+]
 _COSTLY_KEYS = {"", *(taint.key for taint, _ in _COSTS)}
 
 
 def blanket_toleration(workload: Workload) -> Iterator[Note]:
     pod = workload.placement.pod
-    if pod.is_daemon_set:
-        return
     suspects = [toleration for toleration in pod.admitted if toleration.key in _COSTLY_KEYS]
-    if all(toleration.seconds is not None for toleration in suspects):
+    if all(toleration.seconds is not None for toleration in suspects) or workload.is_for_its_node:
         return
     rows = []
     culprits: dict[NormalizedToleration, None] = {}
@@ -38,9 +44,31 @@ def blanket_toleration(workload: Workload) -> Iterator[Note]:
             rows.append(("cost", f"{cost} ({taint})"))
             culprits[first] = None
     if rows:
-        fix = f"tolerate only what it needs, and {fixes.drop(workload, list(culprits))}"
+        fix = fixes.drop(workload, list(culprits), _still_needed(workload, culprits))
+        if any(not culprit.key for culprit in culprits):
+            fix = f"list any taint that it needs and the pools do not show, then {fix}"
         summary = "It tolerates the taints that Kubernetes uses to move pods off a node."
         yield Note(compose(summary, rows, fix=fix), about=[one.identity for one in culprits])
+
+
+def _still_needed(workload: Workload, dropped: Collection[NormalizedToleration]) -> list[Taint]:
+    """The taints that only these let it past: those of its pools, and of a node that starts."""
+    pod = workload.placement.pod
+    taints = [
+        taint
+        for pool in workload.placement.fitting_pools()
+        for taint in (*pool.taints, *facts_of(pool).some_node.taints)
+        if is_start_up(taint) or not is_ephemeral(taint)
+    ]
+    if pod.site.spec.get("hostNetwork") or any(one.key == NOT_READY for one in dropped):
+        taints += _BEFORE_THE_NETWORK
+    kept = [toleration for toleration in pod.own if toleration not in dropped]
+    return [
+        taint
+        for taint in taints
+        if any(one.tolerates(taint) for one in dropped)
+        and not any(one.tolerates(taint) for one in kept)
+    ]
 
 
 def ineffective_toleration(workload: Workload) -> Iterator[Note]:

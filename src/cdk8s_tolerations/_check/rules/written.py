@@ -32,8 +32,9 @@ def repeated_key(manifest: Manifest) -> Iterator[Note]:
 
 
 def invalid_selector(manifest: Manifest) -> Iterator[Note]:
-    for location, reason, _, site in manifest.selector_faults:
-        severity: Severity | None = "warning" if site and not site.is_exact else None
+    for location, reason, _, site, is_certain in manifest.selector_faults:
+        is_error = is_certain and (not site or site.is_exact)
+        severity: Severity = "error" if is_error else "warning"
         path = site.path if site else None
         yield Note(f"{dotted(location)}: {reason}", severity, site=path, about=[reason])
     for wrong, right in manifest.misplaced:

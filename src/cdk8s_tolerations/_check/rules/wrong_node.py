@@ -58,10 +58,9 @@ def _serverless(workload: Workload) -> Iterator[Note]:
     if pools := workload.placement.fitting_serverless():
         marks = (serverless_marks(facts_of(pool).some_node) for pool in pools)
         labels = dict.fromkeys((found or SERVERLESS[0]).label for found in marks)
-        terms = [f"{{key: {key}, operator: NotIn, values: [{value}]}}" for key, value in labels]
         rows = [(pool.name, "runs no DaemonSet, so its pod there stays Pending") for pool in pools]
         summary = "It gets a pod for nodes that only stand for a service."
-        fix = f"add {', '.join(terms)} to each term of its required node affinity"
+        fix = fixes.avoid(workload, labels)
         yield Note(compose(summary, rows, fix=fix), about=[pool.name for pool in pools])
 
 
