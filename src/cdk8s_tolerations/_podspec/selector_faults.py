@@ -16,6 +16,7 @@ from .selection import PREFERRED, REQUIRED
 _Check: TypeAlias = Callable[[Any, Location], object]
 
 AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
+LABEL_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 _LABEL_KEYS = ("matchLabelKeys", "mismatchLabelKeys")
 _POLICIES = ("nodeAffinityPolicy", "nodeTaintsPolicy")
@@ -27,7 +28,6 @@ _SPREAD = (
     *("labelSelector", "matchLabelKeys", "maxSkew", "minDomains", *_POLICIES),
     *("topologyKey", "whenUnsatisfiable"),
 )
-_LABEL_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 _WEIGHTS = range(1, 101)
 _COUNTS = range(1, 2**31)
 _NODE_NAME = re.compile(
@@ -163,7 +163,7 @@ def _check_label(label: tuple[object, object], _at: Location) -> None:
 
 def _check_expression(written: object, at: Location) -> None:
     is_on_nodes = "nodeAffinity" in at
-    key, operator, values = _requirement(written, OPERATORS if is_on_nodes else _LABEL_OPERATORS)
+    key, operator, values = _requirement(written, OPERATORS if is_on_nodes else LABEL_OPERATORS)
     key = check_key(key)
     if operator in ("In", "NotIn") and not values:
         raise TolerationsError(f"{key} {operator} has no values. Give at least one.")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .._documents.resource import as_list, as_mapping, dig
 from .._values.requirement import Requirement
 from .selection import PREFERRED, REQUIRED
+from .selector_faults import LABEL_OPERATORS
 
 SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")
 """Those whose `spec.selector` picks a set of replicas."""
@@ -125,13 +126,15 @@ def picks(limit: AntiAffinity | Spread, labels: Mapping[str, Any]) -> bool:
 
 
 def pod_requirements(limit: AntiAffinity | Spread) -> list[Requirement] | None:
-    """What its selector asks of a pod's labels. `None` if it has none, and so picks no pod."""
+    """What its selector asks of a pod's labels. `None` without a valid one: it picks no pod."""
     if not isinstance(selector := limit.written.get("labelSelector"), dict):
         return None
     labels = as_mapping(selector.get("matchLabels"))
-    expressions = map(as_mapping, as_list(selector.get("matchExpressions")))
+    expressions = [as_mapping(one) for one in as_list(selector.get("matchExpressions"))]
+    if any(one.get("operator") not in LABEL_OPERATORS for one in expressions):
+        return None
     return [Requirement(key, "In", (str(value or ""),)) for key, value in labels.items()] + [
-        Requirement(str(one.get("key")), str(one.get("operator")), _keys(one, "values"))
+        Requirement(str(one.get("key")), one["operator"], _keys(one, "values"))
         for one in expressions
     ]
 
