@@ -53,9 +53,7 @@ def test_the_json_output(tmp_path):
         PENDING | {"metadata": {"name": "web", "namespace": "shop"}},
     )
     output = json.loads(run("check", "app.yaml", "--nodes=pools.yaml", "--format=json").stdout)
-    assert (
-        output["findings"][0].pop("message").endswith('kinds=["Deployment"], names=["shop/web"])')
-    )
+    assert output["findings"][0].pop("message").endswith("to spec.template.spec.tolerations")
     assert output == {
         "workloads": 1,
         "errors": 1,
