@@ -78,12 +78,16 @@ def test_the_text_tells_the_gravest_first(diff):
         "Stranded\n  Deployment queue loses spot, and fits no pool.\n\n"
         "Moved\n  Deployment web loses general.\n\n"
         "Added or removed\n  Deployment old is gone.\n\n"
+        "Changed\n"
+        "  Deployment web adds retire to tolerations.\n"
+        "  Deployment web adds pool=spot to nodeSelector.\n"
+        "  Pool spot adds retire:NoExecute to taints.\n\n"
         "New findings\nerror  unschedulable  Deployment queue  (new/app.yaml:"
     )
     assert "not judged  HelmRelease h" in result.stdout
     assert result.stdout.endswith(
-        "4 workloads: 3 evicted, 1 stranded, 1 moved, 1 removed, 1 new error, 1 new warning. "
-        "1 object not judged.\n"
+        "4 workloads: 3 evicted, 1 stranded, 1 moved, 1 removed, 1 changed, 1 pool changed, "
+        "1 new error, 1 new warning. 1 object not judged.\n"
     )
 
 
@@ -103,7 +107,8 @@ def test_the_json(diff):
             "evicted": [],
         },
     ]
-    assert list(output) == ["changes", "new_findings", "fixed_findings", "not_judged"]
+    assert (output["edits"], output["pool_edits"]) == ([], [{"pool": "spot", "field": "taints"}])
+    assert list(output)[3:] == ["new_findings", "fixed_findings", "not_judged"]
 
 
 @pytest.mark.parametrize("output", ["text", "markdown", "github"])
@@ -121,7 +126,7 @@ def test_moving_documents_about_is_no_change(diff, tmp_path, output):
         save(tmp_path / "new" / "other.yaml", *moved[:2])
         result = diff(faulty, moved[2:], flags=["--strict", "--format", output])
         assert result.exit_code == 0
-        assert result.stdout.endswith("3 workloads: no change. 1 object not judged.\n")
+        assert result.stdout.endswith("4 workloads: no change. 1 object not judged.\n")
         assert result.stdout.count("\n") == 1
 
 
@@ -274,9 +279,11 @@ NAMES = ["a\n::warning::b", "`a` ``b", "a|b", "@everyone", "<img src=x> [a](b) *
 def test_names_stay_text(diff, name):
     documents = [manifest(name=name), HELM | {"metadata": {"name": name}}]
     states = {"pools": [{"name": name}], "new_pools": [{"name": name, "taints": ["a:NoExecute"]}]}
+    values = {"values": {name: {"nodeSelector": {name: name}, "schedulerName": name}}}
+    states["new"] = [documents[0], documents[1] | {"spec": values}]
     lines = diff(documents, flags=["--format=github"], **states).stdout.splitlines()
     levels = [re.match(r"::(\w+) [\w=/.,]+( judged)?::|", line)[1] for line in lines]
-    assert levels == ["warning", "warning", "error", "notice", None]
+    assert levels == ["warning", "warning", *["notice"] * 3, "error", "notice", None]
     assert "100%0A" not in "".join(lines)
     html = MarkdownIt("gfm-like", {"linkify": False}).render(
         diff(documents, flags=["--format=markdown"], **states).stdout
@@ -293,9 +300,7 @@ def test_the_markdown_fits_a_comment_and_says_what_it_left_out(diff):
     text = diff(documents, new_pools=[RETIRING], flags=["--format=markdown"]).stdout
     assert 60_000 < len(text) <= 65_536
     assert text.count("is evicted") == 600
-    left_out = re.search(
-        r"Left out to fit a comment: (\d+) under Stranded, 600 under New findings", text
-    )
+    left_out = re.search(r"to fit a comment: (\d+) under Stranded, .*600 under New findings", text)
     assert text.count("fits no pool") + int(left_out[1]) == 600
 
 

@@ -94,7 +94,7 @@ def test_a_file_or_a_node_that_is_given_twice_counts_once(folder):
             '^b.yaml: kind="Nodepool" is misspelt. Write "NodePool"',
         ),
         ({"cluster.yaml": kops("Cluster", "c")}, "No node pool was found"),
-        ({"a.yaml": karpenter_pool("a"), "b.yaml": "a: [\n"}, "^b.yaml: line 2"),
+        ({"a.yaml": karpenter_pool("a"), "b.yaml": "pools: [\n"}, "^b.yaml: line 2"),
         ({"a.yaml": node("a"), "b.yaml": node("b", taints=["!:NoSchedule"])}, '^b.yaml: node "b"'),
         (
             {"a.yaml": kops("Cluster", "c"), "b.yaml": kops("InstanceGroup", "b", taints=["!"])},

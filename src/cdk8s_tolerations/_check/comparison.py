@@ -1,44 +1,43 @@
-"""What differs between the reports on two states: what moves, what is evicted, what is new."""
+"""What differs between two states: what is edited, what moves, what is evicted, what is new."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from .._documents.resource import Resource
-from .._placement.admission import Tolerations
-from .._placement.new_taints import NewTaints, Tainting
-from .._pools.pool import NodePool, facts_of
-from .._values.normalized import seconds_to_eviction
-from .._values.taint import Taint
-from .._workloads.built_in import kind_name
+from .._placement.both_states import knowing_labels_of, pools_without
+from .._placement.new_taints import NewTaints
+from .._placement.placement import Placement
+from .._pools.combining import check_pools
+from .._pools.pool import NodePool
+from .._pools.successors import paired_pools, with_nodes_up_to_date
+from .counterparts import paired_objects, paired_parts, parts_of
+from .edits import Edit, Part, part_edits, pool_edits
+from .evicted import Evicted, evictions
 from .findings import Finding, NotJudged
-from .report import Report, cluster_of, topics_of, workloads_of
-from .workload import Workload
+from .new_findings import SiteKey, fixed_findings, new_findings, subjects_of
+from .report import Report, cluster_of, workload_count
 
 
-class _Identity(NamedTuple):
-    """What makes a workload the same one in both states: not its file, line or construct."""
+class State(NamedTuple):
+    """`State()` is that of a check which is new, or gone."""
 
-    kind: str
-    namespace: str
-    name: str
-    site: str
+    resources: Sequence[Resource] = ()
+    pools: Sequence[NodePool] = ()
+    check: Callable[[Sequence[NodePool]], Report] = lambda _pools: Report([], 0, [])
+    """Judges the resources against the pools as the comparison amends them. Some may be gone."""
 
 
-class Evicted(NamedTuple):
-    pool: str
-    taints: Sequence[Taint]
-    after_seconds: int | None
-    """`None` where the nodes are replaced, in their provisioner's own time."""
-    is_avoidable: bool
-    """Whether the new manifests would survive, so that applying them first is enough."""
+class Subject(NamedTuple):
+    resource: Resource
+    site: str | None
+    has_namesake: bool
 
 
 @dataclass(frozen=True)
 class WorkloadChange:
-    resource: Resource
-    site: str | None
+    subject: Subject
     status: Literal["added", "removed", "changed"]
     gains: list[str]
     loses: list[str]
@@ -51,6 +50,8 @@ class WorkloadChange:
 class Comparison:
     changes: list[WorkloadChange]
     """The gravest first."""
+    edits: list[tuple[Subject, Edit]]
+    pool_edits: list[tuple[str, Edit]]
     new_findings: list[Finding]
     fixed_findings: list[Finding]
     not_judged: list[NotJudged]
@@ -58,132 +59,97 @@ class Comparison:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.new_findings or self.fixed_findings)
+        edits = self.edits or self.pool_edits
+        return not (self.changes or edits or self.new_findings or self.fixed_findings)
 
     def fails(self, *, strict: bool) -> bool:
         if not strict:
-            return any(finding.severity == "error" for finding in self.new_findings)
+            errors = (finding.severity == "error" for finding in self.new_findings)
+            return any(errors) or any(change.is_stranded for change in self.changes)
         losses = (change.loses for change in self.changes if change.status == "changed")
         return any([self.new_findings, *losses, *(change.evicted for change in self.changes)])
 
 
-def compare(old: Report, new: Report) -> Comparison:
-    new_taints = NewTaints(cluster_of(old), cluster_of(new).pools)
-    before, after = _by_identity(old), _by_identity(new)
-    changes = (
-        _change(before.get(identity, []), after.get(identity, []), new_taints)
-        for identity in sorted(before.keys() | after.keys())
-    )
+def compare(old: State, new: State) -> Comparison:
+    old_pools = check_pools(old.pools)
+    new_pools = with_nodes_up_to_date(old_pools, check_pools(new.pools))
+    before = old.check(knowing_labels_of(new_pools, old_pools))
+    after = new.check(knowing_labels_of(old_pools, new_pools))
+    pool_pairs = paired_pools(old_pools, new_pools)
+    successors = {was.name: now.name for was, now in pool_pairs if was and now}
+    new_taints = NewTaints(cluster_of(before), cluster_of(after).pools, successors)
+    had, has = _fitting(before, after), _fitting(after, before)
+
+    changes, edits = [], []
+    new_sites: dict[SiteKey, SiteKey] = {}
+    old_parts, new_parts = parts_of(old.resources, before), parts_of(new.resources, after)
+    for old_object, new_object, has_namesake in paired_objects(old_parts, new_parts):
+        if old_object and new_object:
+            new_sites[old_object, None] = new_object, None
+        for was, now in paired_parts(old_parts.get(old_object), new_parts.get(new_object)):
+            resource, part = new_object or old_object, now or was
+            assert resource is not None
+            assert part is not None
+            subject = Subject(resource, part.path, has_namesake)
+            if old_object and was and now:
+                new_sites[old_object, was.path] = resource, now.path
+            if (was and now) or not part.workload:
+                edits += [(subject, edit) for edit in part_edits(was, now)]
+            if part.workload:
+                changes.append(_change(subject, had(was), has(now), new_taints))
+
+    old_subjects = subjects_of(before, new_sites, new_taints.successors)
+    new_subjects = subjects_of(after, {}, {})
     return Comparison(
         sorted(filter(None, changes), key=lambda one: (not one.evicted, not one.is_stranded)),
-        list(_new_findings(old, new)),
-        list(_fixed_findings(old, new)),
-        new.not_judged,
-        len({identity._replace(site="") for identity in after}),
+        edits,
+        [
+            (pool.name, edit)
+            for was, now in pool_pairs
+            if (pool := now or was)
+            for edit in pool_edits(was, now)
+        ],
+        list(new_findings(old_subjects, new_subjects)),
+        list(fixed_findings(old_subjects, new_subjects)),
+        after.not_judged,
+        workload_count(after),
     )
 
 
-def _identity(resource: Resource, site: str | None) -> _Identity:
-    kind = kind_name(resource.group_kind)
-    return _Identity(kind, resource.namespace_or_default, resource.name or "", site or "")
+class _Fitting(NamedTuple):
+    placement: Placement
+    pools: list[str]
 
 
-def _by_identity(report: Report) -> dict[_Identity, list[Workload]]:
-    """Objects that share a name, as those with one `generateName` do, count as one."""
-    groups = defaultdict(list)
-    for workload in workloads_of(report):
-        groups[_identity(workload.resource, workload.site)].append(workload)
-    return groups
+def _fitting(report: Report, other: Report) -> Callable[[Part | None], _Fitting | None]:
+    without = cache(partial(pools_without, cluster=cluster_of(report), other=cluster_of(other)))
+
+    def of(part: Part | None) -> _Fitting | None:
+        if not part or not part.workload:
+            return None
+        placement, pools = part.workload.placement, part.workload.pools
+        for resource, amount in placement.pod.requests.amounts.items():
+            if amount and without(resource):
+                pools = [pool for pool in pools if pool not in without(resource)]
+        return _Fitting(placement, pools)
+
+    return of
 
 
-def _change(before: list[Workload], after: list[Workload], new: NewTaints) -> WorkloadChange | None:
-    had = dict.fromkeys(pool for workload in before for pool in workload.pools)
-    has = dict.fromkeys(pool for workload in after for pool in workload.pools)
-    evicted = _evictions(before, after, new)
-    successors = {pool: new.renamed.get(pool, pool) for pool in had}
-    kept = set(successors.values())
+def _change(
+    subject: Subject, before: _Fitting | None, after: _Fitting | None, new: NewTaints
+) -> WorkloadChange | None:
+    had = {pool: new.successors.get(pool) for pool in (before.pools if before else ())}
+    has = dict.fromkeys(after.pools if after else ())
+    evicted = list(evictions(before.placement, after and after.placement, new)) if before else []
+    kept = set(had.values())
     if before and after and not evicted and kept == has.keys():
         return None
-    workload = (after or before)[0]
     return WorkloadChange(
-        workload.resource,
-        workload.site,
+        subject,
         "changed" if before and after else "added" if after else "removed",
         gains=[pool for pool in has if pool not in kept],
-        loses=[pool for pool in had if successors[pool] not in has],
+        loses=[pool for pool, successor in had.items() if successor not in has],
         evicted=evicted,
         is_stranded=bool(after and had and not has),
     )
-
-
-def _evictions(before: list[Workload], after: list[Workload], new: NewTaints) -> list[Evicted]:
-    """The pools that evict its running pods. Those pods have the old tolerations."""
-    found: dict[NodePool, list[tuple[int, Sequence[Taint]]]] = defaultdict(list)
-    for placement in (workload.placement for workload in before):
-        if placement.pod.site.replicas == 0:
-            continue
-        for tainting in placement.exposed_to(new):
-            if eviction := _eviction(placement.pod.admitted, tainting):
-                found[tainting.pool].append(eviction)
-    evicted = []
-    for pool, cases in found.items():
-        seconds, taints = min(cases, key=lambda case: case[0])
-        template = facts_of(pool).template
-        maker = template and template.provisioner
-        is_replaced = maker and maker.replaces_edited_nodes
-        is_avoidable = bool(after) and all(_survives(workload, pool, taints) for workload in after)
-        evicted.append(Evicted(pool.name, taints, None if is_replaced else seconds, is_avoidable))
-    return evicted
-
-
-def _eviction(tolerations: Tolerations, tainting: Tainting) -> tuple[int, Sequence[Taint]] | None:
-    """After how many seconds a running pod is evicted, and by which taints."""
-    seconds = seconds_to_eviction(tolerations, tainting.gained)
-    if seconds is None:
-        return None
-    # Kubernetes keeps a countdown that has begun, whatever the seconds for a later taint.
-    countdown = seconds_to_eviction(tolerations, tainting.had)
-    if countdown is not None and all(
-        any(toleration.tolerates(taint) for toleration in tolerations) for taint in tainting.gained
-    ):
-        return countdown, (*tainting.had, *tainting.gained)
-    return seconds, tainting.gained
-
-
-def _survives(workload: Workload, pool: NodePool, taints: Sequence[Taint]) -> bool:
-    """It tolerates the taints for ever, or has moved to other pools."""
-    placement = workload.placement
-    if seconds_to_eviction(placement.pod.admitted, taints) is None:
-        return placement.fits_somewhere
-    return placement.fits_somewhere and bool(placement.fit(pool).unmet)
-
-
-def _subjects(report: Report) -> dict[tuple[_Identity, str, str], set[object]]:
-    """All that a report's findings are about, by site, rule and severity."""
-    subjects: dict[tuple[_Identity, str, str], set[object]] = {}
-    for finding, (resource, about) in topics_of(report).items():
-        key = (_identity(resource, finding.site), finding.rule, finding.severity)
-        subjects.setdefault(key, set()).update(about)
-    return subjects
-
-
-def _new_findings(old: Report, new: Report) -> Iterator[Finding]:
-    known = _subjects(old)
-    for finding, (resource, about) in topics_of(new).items():
-        identity, rule = _identity(resource, finding.site), finding.rule
-        previous = known.get((identity, rule, finding.severity))
-        was_known = previous is not None and previous.issuperset(about)
-        was_worse = rule == "unschedulable" and (identity, rule, "error") in known
-        if not was_known and not was_worse:
-            yield finding
-
-
-def _fixed_findings(old: Report, new: Report) -> Iterator[Finding]:
-    """One that is only better, or has become worse, is not fixed."""
-    known = _subjects(new)
-    for finding, (resource, about) in topics_of(old).items():
-        identity, rule = _identity(resource, finding.site), finding.rule
-        keys = [(identity, rule, severity) for severity in ("error", "warning")]
-        left = [known[key] for key in keys if key in known]
-        if not any(not about or subjects.intersection(about) for subjects in left):
-            yield finding

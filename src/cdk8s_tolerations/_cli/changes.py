@@ -1,10 +1,12 @@
-"""A comparison of two states as text, JSON, Markdown and GitHub's annotations."""
+"""The comparisons of two states as text, JSON, Markdown and GitHub's annotations."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
 
-from .._check.comparison import Comparison, Evicted
+from .._check.comparison import Comparison, Subject
+from .._check.edits import Edit
+from .._check.evicted import Evicted
 from .._check.findings import heading, title
 from .._values.errors import counted, listed, printable
 from .formats import annotations, as_json, finding_as_text, identity_fields
@@ -15,6 +17,8 @@ _COMMENT_LIMIT = 65_536  # GitHub's, in characters
 _ROOM_FOR_THE_LAST_LINE = 400
 
 _Quote = Callable[[str], str]
+Comparisons: TypeAlias = Mapping[str | None, Comparison]
+"""By the name of each check, or `None` for the only one."""
 
 
 class _Section(NamedTuple):
@@ -29,8 +33,7 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
     evicted, stranded = _Section("Evicted", "warning", []), _Section("Stranded", "warning", [])
     moved, turnover = _Section("Moved", "notice", []), _Section("Added or removed", "notice", [])
     for change in comparison.changes:
-        resource = change.resource
-        name = quote(title(resource.kind, resource.namespace, resource.name, change.site))
+        name = quote(_title(change.subject))
         evicted.sentences.extend(f"{name} {_eviction(one, quote)}" for one in change.evicted)
         gains, loses = (listed(list(map(quote, pools))) for pools in (change.gains, change.loses))
         if change.is_stranded:
@@ -42,16 +45,37 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         elif gains or loses:
             moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
             moved.sentences.append(f"{name} {' and '.join(moves)}.")
-    return [section for section in (evicted, stranded, moved, turnover) if section.sentences]
+    edits = [
+        f"{quote(_title(subject))} {_edit(edit, quote)}." for subject, edit in comparison.edits
+    ]
+    edits += [f"Pool {quote(pool)} {_edit(edit, quote)}." for pool, edit in comparison.pool_edits]
+    sections = (evicted, stranded, moved, turnover, _Section("Changed", "notice", edits))
+    return [section for section in sections if section.sentences]
+
+
+def _title(subject: Subject) -> str:
+    resource = subject.resource
+    where = f" ({resource.origin})" if subject.has_namesake and resource.origin else ""
+    return title(resource.kind, resource.namespace, resource.name, subject.site) + where
+
+
+def _edit(edit: Edit, quote: _Quote) -> str:
+    old, new = (listed(list(map(quote, entries))) for entries in (edit.old, edit.new))
+    if old and new:
+        return f"changes {edit.field} from {old} to {new}"
+    if edit.field == "name":
+        return "is new" if new else "is gone"
+    return f"adds {new} to {edit.field}" if new else f"drops {old} from {edit.field}"
 
 
 def _eviction(evicted: Evicted, quote: _Quote) -> str:
     pool, taints = quote(evicted.pool), listed([quote(str(taint)) for taint in evicted.taints])
     if evicted.after_seconds is None:
-        sentence = f"leaves {pool} when Karpenter replaces its nodes, for {taints}."
+        sentence = f"leaves {pool} when Karpenter replaces its nodes, for {taints}"
     else:
         when = f"after {evicted.after_seconds:,} s" if evicted.after_seconds else "at once"
-        sentence = f"is evicted from {pool} {when}, by {taints}."
+        sentence = f"is evicted from {pool} {when}, by {taints}"
+    sentence += ", if any still run there." if evicted.is_if_still_there else "."
     advice = " Apply the new manifests first: their pods would survive."
     return sentence + advice if evicted.is_avoidable else sentence
 
@@ -66,8 +90,11 @@ def _summary(comparison: Comparison) -> str:
         "moved": sum(bool(change.gains or change.loses) for change in still_placed),
         "added": sum(change.status == "added" for change in changes),
         "removed": sum(change.status == "removed" for change in changes),
+        "changed": len({subject.resource for subject, _ in comparison.edits}),
     }
     told = [f"{count:,} {word}" for word, count in counts.items() if count]
+    if pools := {pool for pool, _ in comparison.pool_edits}:
+        told.append(f"{counted(len(pools), 'pool')} changed")
     told += [counted(count, f"new {severity}") for severity, count in sorted(severities.items())]
     if comparison.fixed_findings:
         told.append(counted(len(comparison.fixed_findings), "fixed finding"))
@@ -76,7 +103,14 @@ def _summary(comparison: Comparison) -> str:
     return f"{counted(comparison.workloads, 'workload')}: {', '.join(told) or 'no change'}.{last}"
 
 
-def _text(comparison: Comparison) -> Iterator[Line]:
+def _text(comparisons: Comparisons) -> Iterator[Line]:
+    for position, (check, comparison) in enumerate(comparisons.items()):
+        if check is not None:
+            yield ["\n" if position else "", (f"Check {printable(check)}", "bold underline"), "\n"]
+        yield from _text_of_one(comparison)
+
+
+def _text_of_one(comparison: Comparison) -> Iterator[Line]:
     for section in _sections(comparison, printable):
         yield [(section.heading, "bold")]
         yield from (["  ", sentence] for sentence in section.sentences)
@@ -95,38 +129,65 @@ def _text(comparison: Comparison) -> Iterator[Line]:
     yield [_summary(comparison)]
 
 
-def _json(comparison: Comparison) -> list[Line]:
-    changes = [
-        {
-            **identity_fields(change.resource, change.site),
-            "status": change.status,
-            "gains": change.gains,
-            "loses": change.loses,
-            "evicted": [
-                {"pool": eviction.pool, "after_seconds": eviction.after_seconds}
-                for eviction in change.evicted
-            ],
-        }
-        for change in comparison.changes
-    ]
-    return as_json(
-        changes=changes,
-        new_findings=comparison.new_findings,
-        fixed_findings=comparison.fixed_findings,
-        not_judged=comparison.not_judged,
-    )
+def _json(comparisons: Comparisons) -> list[Line]:
+    fields: dict[str, list[dict[str, object]]] = {}
+    for check, comparison in comparisons.items():
+        named = {} if check is None else {"check": check}
+        for name, entries in _entries(comparison).items():
+            fields.setdefault(name, []).extend(named | entry for entry in entries)
+    return as_json(**fields)
 
 
-def _markdown(comparison: Comparison) -> list[Line]:
-    text = f"**cdk8s-tolerations:** {_summary(comparison)}"
-    if comparison.is_empty:
-        return [[text]]
-    parts, left_out = [text, "\n"], Counter[str]()
-    room = _COMMENT_LIMIT - _ROOM_FOR_THE_LAST_LINE - len(text)
-    for section, items in _markdown_items(comparison).items():
+def _entries(comparison: Comparison) -> dict[str, Iterable[dict[str, object]]]:
+    return {
+        "changes": (
+            {
+                **identity_fields(change.subject.resource, change.subject.site),
+                "status": change.status,
+                "gains": change.gains,
+                "loses": change.loses,
+                "evicted": [
+                    {"pool": one.pool, "after_seconds": one.after_seconds}
+                    | ({"if_still_there": True} if one.is_if_still_there else {})
+                    for one in change.evicted
+                ],
+            }
+            for change in comparison.changes
+        ),
+        "edits": (
+            identity_fields(subject.resource, subject.site) | {"field": edit.field}
+            for subject, edit in comparison.edits
+        ),
+        "pool_edits": ({"pool": pool, "field": edit.field} for pool, edit in comparison.pool_edits),
+        "new_findings": map(vars, comparison.new_findings),
+        "fixed_findings": map(vars, comparison.fixed_findings),
+        "not_judged": map(vars, comparison.not_judged),
+    }
+
+
+def _markdown(comparisons: Comparisons) -> list[Line]:
+    """The checks share one comment. The shortest go first for room, and leave what they spare."""
+    items = {
+        check: {} if comparison.is_empty else _markdown_items(comparison)
+        for check, comparison in comparisons.items()
+    }
+    texts: dict[str | None, str] = {}
+    room = _COMMENT_LIMIT
+    for check in sorted(items, key=lambda check: len(str(items[check]))):
+        head = "" if check is None else f"## Check {code(check)}\n\n"
+        head += f"**cdk8s-tolerations:** {_summary(comparisons[check])}\n"
+        texts[check] = _within(room // (len(items) - len(texts)), head, items[check])
+        room -= _size(texts[check]) + len("\n\n")
+    return [["\n\n".join(map(texts.__getitem__, comparisons))]]
+
+
+def _within(room: int, head: str, sections: Mapping[str, list[str]]) -> str:
+    parts, left_out = [head], Counter[str]()
+    room -= _ROOM_FOR_THE_LAST_LINE + _size(head)
+    for section, items in sections.items():
         lead = f"\n### {section}\n\n"
         for item in items:
-            size = len((lead + item).encode(errors="backslashreplace")) + 1
+            size = _size(lead + item) + 1
             if size > room:
                 left_out[section] += 1
                 continue
@@ -135,7 +196,11 @@ def _markdown(comparison: Comparison) -> list[Line]:
     if left_out:
         counts = ", ".join(f"{count:,} under {section}" for section, count in left_out.items())
         parts.append(f"\nLeft out to fit a comment: {counts}. `--format text` shows all.")
-    return [["".join(parts).rstrip()]]
+    return "".join(parts).rstrip()
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace"))
 
 
 def _markdown_items(comparison: Comparison) -> dict[str, list[str]]:
@@ -152,16 +217,18 @@ def _markdown_items(comparison: Comparison) -> dict[str, list[str]]:
     }
 
 
-def _github(comparison: Comparison) -> Iterator[Line]:
-    for section in _sections(comparison, printable):
-        for sentence in section.sentences:
-            yield [annotation(section.level, section.heading, sentence)]
-    if not comparison.is_empty:
-        yield from annotations(comparison.new_findings, comparison.not_judged)
-    yield [_summary(comparison)]
+def _github(comparisons: Comparisons) -> Iterator[Line]:
+    for check, comparison in comparisons.items():
+        prefix = "" if check is None else f"Check {printable(check)}: "
+        for section in _sections(comparison, printable):
+            for sentence in section.sentences:
+                yield [annotation(section.level, section.heading, prefix + sentence)]
+        if not comparison.is_empty:
+            yield from annotations(comparison.new_findings, comparison.not_judged)
+        yield [prefix + _summary(comparison)]
 
 
-OF_COMPARISON: dict[str, Callable[[Comparison], Iterable[Line]]] = {
+OF_COMPARISON: dict[str, Callable[[Comparisons], Iterable[Line]]] = {
     "text": _text,
     "json": _json,
     "markdown": _markdown,

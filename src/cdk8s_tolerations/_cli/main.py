@@ -13,12 +13,11 @@ import click
 from .._check.comparison import compare
 from .._check.report import error_count, named, workloads_of
 from .._check.rules import RULES
-from .._pools.pool import NodePool, pool_named
-from .._pools.what_if import retainted
-from .._values.errors import TolerationsError, within
+from .._values.errors import TolerationsError
 from . import catalog, changes, formats, grid
 from .inputs import Inputs
 from .markup import with_overflow_noted
+from .states import state, with_taints
 from .terminal import Line, console, plain, print_lines
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -182,8 +181,9 @@ def diff(  # noqa: PLR0913 - one for each flag
     PATH and --nodes are the new state. --base and --base-nodes are the old one, and each defaults
     to the new.
 
-    Exits with 1 for an error that the old state did not have, and under --strict for any new
-    finding, lost pool or eviction. Exits with 2 when either state cannot be read.
+    Exits with 1 for an error that the old state did not have or a workload that loses its last
+    pool, and under --strict for any new finding, lost pool or eviction. Exits with 2 when either
+    state cannot be read.
 
     \b
     Examples:
@@ -193,20 +193,13 @@ def diff(  # noqa: PLR0913 - one for each flag
     """
     with Inputs(**flags) as inputs:
         old_pools, pools = inputs.pools(base_nodes or nodes), inputs.pools(nodes)
-        with inputs.noting_problems(), within("--taint"):
-            pools = _with_taints(pools, taint) if pools else pools
+        pools = with_taints(inputs, pools, taint)
         reserved = inputs.reservations(reserve, pools)
-        by_name = {pool.name: pool for pool in old_pools}
-        old_reserved = [
-            reservation._replace(pool=by_name[reservation.pool.name])
-            for reservation in reserved
-            if reservation.pool.name in by_name
-        ]
-        old = inputs.check(base or paths, old_pools, old_reserved)
-        new = inputs.check(paths, pools, reserved)
+        old = state(inputs, base or paths, old_pools, reserved)
+        new = state(inputs, paths, pools, reserved)
+        comparison = compare(old, new)
     _stop_on_problems(inputs)  # half of a state would look like a clean one, or like a purge
-    comparison = compare(old, new)
-    _print(changes.OF_COMPARISON[output](comparison), output)
+    _print(changes.OF_COMPARISON[output]({None: comparison}), output)
     sys.exit(1 if comparison.fails(strict=strict) else 0)
 
 
@@ -230,13 +223,6 @@ def presets(name: str | None, module: str | None) -> None:
             click.echo(catalog.as_yaml(catalog.find(name, module)))
     except TolerationsError as error:
         _give_up([str(error)])
-
-
-def _with_taints(pools: list[NodePool], taints: Sequence[tuple[str, str]]) -> list[NodePool]:
-    by_name = {pool.name: pool for pool in pools}
-    for name, text in taints:
-        by_name[name] = retainted(pool_named(name, by_name.values()), text)
-    return list(by_name.values())
 
 
 def _print(lines: Iterable[Line], output: str) -> None:

@@ -1,7 +1,7 @@
 """The permanent NoExecute taints that a cluster's nodes gain when its pools change."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._pools.nodes import Node
@@ -21,22 +21,25 @@ class Tainting(NamedTuple):
     """As it is in the new state."""
     had: tuple[Taint, ...]
     gained: tuple[Taint, ...]
+    closed_by: tuple[Taint, ...]
+    """The NoSchedule taints that they had, which leave older pods running."""
 
 
 class NewTaints:
-    def __init__(self, old: Cluster, new_pools: Sequence[NodePool]) -> None:
+    def __init__(
+        self, old: Cluster, new_pools: Sequence[NodePool], successors: Mapping[str, str]
+    ) -> None:
         by_name = {pool.name: pool for pool in new_pools}
         listed = {node.name: (node, pool) for pool in new_pools for node in facts_of(pool).nodes}
-        self.renamed: dict[str, str] = {}
-        """Nodes with no pool label are grouped by their taints, which then rename the pool."""
+        self.successors = dict(successors)
+        """Also for nodes with no pool label, which a new taint can put in another pool."""
         positions: dict[Tainting, list[int]] = defaultdict(list)
         for position, (node, pool) in enumerate(zip(old.nodes, old.pool_at, strict=True)):
             same_node, its_pool = listed.get(node.name, _GONE) if isinstance(node, Node) else _GONE
-            new_pool = by_name.get(pool.name, its_pool)
+            new_pool = by_name[successors[pool.name]] if pool.name in successors else its_pool
             if not new_pool:
                 continue
-            if pool.name not in by_name:
-                self.renamed.setdefault(pool.name, new_pool.name)
+            self.successors.setdefault(pool.name, new_pool.name)
             # A node gets what its pool gains, and what it is itself listed with.
             had = tuple(filter(_evicts, node.taints))
             before, after = facts_of(pool).taints, facts_of(new_pool).taints
@@ -44,9 +47,11 @@ class NewTaints:
             has += same_node.taints if same_node else ()
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained:
-                positions[Tainting(new_pool, had, tuple(gained))].append(position)
+                closed_by = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")
+                positions[Tainting(new_pool, had, tuple(gained), closed_by)].append(position)
         self.nodes = {tainting: node_set(members) for tainting, members in positions.items()}
         """The old nodes that each happens to."""
+        self.on_closed_nodes = [tainting for tainting in self.nodes if tainting.closed_by]
 
 
 def _evicts(taint: Taint) -> bool:

@@ -1,0 +1,72 @@
+"""Which object of an old state is which of a new one, and which of its parts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from pathlib import PurePath
+from typing import TypeAlias
+
+from .._documents.resource import Resource
+from .._values.pairing import paired
+from .._workloads.built_in import kind_name
+from .edits import Part, judged_part, other_parts
+from .report import Report, workloads_of
+
+_ADMITTING = ("Namespace", "node.k8s.io/RuntimeClass")
+
+Parts: TypeAlias = Mapping[Resource | None, list[Part]]
+
+
+def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
+    workloads = defaultdict(list)
+    for workload in workloads_of(report):
+        workloads[workload.resource].append(workload)
+    not_judged = {(one.kind, one.namespace, one.name) for one in report.not_judged}
+    parts: dict[Resource | None, list[Part]] = {}
+    for resource in resources:
+        parts[resource] = list(map(judged_part, workloads[resource]))
+        is_listed = (resource.kind, resource.namespace, resource.name) in not_judged
+        is_custom = any(part.path for part in parts[resource])
+        if is_listed or is_custom or resource.group_kind in _ADMITTING:
+            parts[resource] += other_parts(resource, workloads[resource])
+    return parts
+
+
+def paired_objects(
+    old: Parts, new: Parts
+) -> Iterator[tuple[Resource | None, Resource | None, bool]]:
+    """By kind, namespace and name. The third value is whether others have those too."""
+    groups: dict[tuple[str, str, str], tuple[list[Resource], ...]] = defaultdict(lambda: ([], []))
+    for side, parts in enumerate((old, new)):
+        for one in filter(None, parts):
+            identity = kind_name(one.group_kind), one.namespace_or_default, one.name or ""
+            groups[identity][side].append(one)
+
+    @cache
+    def fields_of(resource: Resource) -> Hashable:
+        return frozenset(map(Part.content, old[resource] if resource in old else new[resource]))
+
+    for _, (before, after) in sorted(groups.items()):
+        if len(before) <= 1 and len(after) <= 1:
+            yield next(iter(before), None), next(iter(after), None), False
+            continue
+        # Namesakes go by their file. The states are in different folders, so by its path's end.
+        deepest = max(len(PurePath(one.origin or "").parts) for one in (*before, *after))
+        keys = [
+            partial(_in_file, depth, content)
+            for depth in range(deepest, -1, -1)
+            for content in (lambda one: repr(one.data), fields_of, lambda _one: None)
+        ]
+        yield from ((was, now, True) for was, now in paired(before, after, *keys))
+
+
+def _in_file(depth: int, content: Callable[[Resource], Hashable], resource: Resource) -> Hashable:
+    return PurePath(resource.origin or "").parts[::-1][:depth], content(resource)
+
+
+def paired_parts(
+    old: list[Part] | None, new: list[Part] | None
+) -> Sequence[tuple[Part | None, Part | None]]:
+    old, new = old or [], new or []
+    by_content = [Part.content] if len(old) > 1 or len(new) > 1 else []  # for items with no name
+    return paired(old, new, *by_content, Part.identity)
