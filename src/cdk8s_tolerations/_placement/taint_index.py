@@ -8,6 +8,7 @@ from typing import TypeAlias
 from .._pools.nodes import Node, NodeTemplate
 from .._pools.platforms import is_ephemeral, is_start_up
 from .._values.normalized import NormalizedToleration
+from .._values.syntax import as_integer
 from .._values.taint import Taint
 from .node_sets import NodeSet, node_set, positions_in, union
 
@@ -72,15 +73,38 @@ class TaintIndex:
         self.ephemeral = self._barrier(lambda taint: _blocks(taint) and is_ephemeral(taint))
         self.soft = self._barrier(lambda taint: not _blocks(taint))
         self._matched_by = cache(self._find_matched_by)
-        self._matched_by_any = cache(lambda group: _NO_TAINTS.union(*map(self._matched_by, group)))
+        self._matched_by_any = cache(self._find_matched_by_any)
+        self._extremes = cache(self._find_extremes)
         self.carrying = cache(lambda number: node_set(self._carriers[number]))
 
     def tolerated(self, tolerations: Iterable[NormalizedToleration]) -> TaintSet:
         relevant = frozenset([one for one in tolerations if not one.key or one.key in self.keys])
         return self._matched_by_any(relevant)
 
+    def is_matched_by(self, toleration: NormalizedToleration) -> bool:
+        if toleration.operator in ("Gt", "Lt"):
+            return any(map(toleration.tolerates, self._extremes(toleration.key)))
+        return bool(self.tolerated([toleration]))
+
+    def _find_extremes(self, key: str) -> list[Taint]:
+        """For each effect, the taints of this key with the least and the greatest number."""
+        by_effect: dict[str, dict[int, Taint]] = defaultdict(dict)
+        for taint in (self.taints[found] for found in self._candidates.get((key, None), ())):
+            if (number := as_integer(taint.value or "")) is not None:
+                by_effect[taint["effect"]][number] = taint
+        return [taints[end(taints)] for taints in by_effect.values() for end in (min, max)]
+
     def with_key(self, key: str) -> NodeSet:
         return union(map(self.carrying, self._candidates.get((key, None), ())))
+
+    def _find_matched_by_any(self, tolerations: Iterable[NormalizedToleration]) -> TaintSet:
+        # Of the Gt or the Lt tolerations of one key and effect, the broadest does for all.
+        broadest: dict[object, NormalizedToleration] = {}
+        for one in tolerations:
+            alike = one.key, one.operator, one.only_value, one.effect
+            if alike not in broadest or one.covers(broadest[alike]):
+                broadest[alike] = one
+        return _NO_TAINTS.union(*map(self._matched_by, broadest.values()))
 
     def _find_matched_by(self, toleration: NormalizedToleration) -> TaintSet:
         candidates = self._candidates.get((toleration.key, toleration.only_value), ())

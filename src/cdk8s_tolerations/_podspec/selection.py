@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .._documents.resource import as_list, dig
-from .._values.requirement import NODE_NAME, OPERATORS, Requirement, can_hold
+from .._values.requirement import NODE_NAME, OPERATORS, Requirement, can_hold, less_looser_bounds
 
 NODE_SELECTOR = "nodeSelector"
 AFFINITY = "required node affinity"
@@ -89,8 +89,9 @@ def conflict_in(term: Term) -> Term:
         return not can_hold([constraint.requirement for constraint in constraints])
 
     for group in filter(clash, by_label(term).values()):
-        needed = group
-        for index in reversed(range(len(group))):
+        telling = set(less_looser_bounds(constraint.requirement for constraint in group))
+        needed = [constraint for constraint in group if constraint.requirement in telling]
+        for index in reversed(range(len(needed))):
             if clash(others := needed[:index] + needed[index + 1 :]):
                 needed = others
         return tuple(needed)

@@ -71,9 +71,22 @@ def can_hold(requirements: Sequence[Requirement]) -> bool:
 def allowed_values(
     requirements: Iterable[Requirement], candidates: set[LabelValue]
 ) -> set[LabelValue]:
-    for requirement in requirements:
+    for requirement in less_looser_bounds(requirements):
         candidates = requirement.keep(candidates)
     return candidates
+
+
+def less_looser_bounds(requirements: Iterable[Requirement]) -> list[Requirement]:
+    """The same condition on one label, with only the tightest of its Gt and of its Lt."""
+    others: list[Requirement] = []
+    tightest: dict[str, Requirement] = {}
+    for requirement in requirements:
+        _, operator, values = requirement
+        if operator not in ("Gt", "Lt") or len(values) != 1 or label_number(values[0]) is None:
+            others.append(requirement)
+        elif operator not in tightest or tightest[operator].allows(values[0]):
+            tightest[operator] = requirement
+    return [*others, *tightest.values()]
 
 
 def boundary_values(requirements: Iterable[Requirement]) -> set[LabelValue]:
