@@ -120,7 +120,97 @@ def tainted_nodes(size):
     return lambda: check(workloads(tolerations=own), load_pools(nodes))
 
 
+def terraform(resources):
+    """A state. Each resource is a type and its values."""
+    listed = [
+        {"address": f"{kind}.r{number}", "type": kind, "values": values}
+        for number, (kind, values) in enumerate(resources)
+    ]
+    state = {"format_version": "1.0", "values": {"root_module": {"resources": listed}}}
+    return lambda: load_pools(state)
+
+
+def terraform_groups(size):
+    """With no name to select by, each has to be told from the others by its labels."""
+    return terraform(
+        ("aws_eks_node_group", {"node_group_name_prefix": "web-", "labels": {"team": f"t{number}"}})
+        for number in range(size)
+    )
+
+
+def terraform_clusters(size):
+    return terraform(
+        resource
+        for name in (f"c{number}" for number in range(size))
+        for resource in (
+            ("google_container_cluster", {"name": name, "node_config": []}),
+            ("google_container_node_pool", {"name": "gke", "cluster": name}),
+            ("azurerm_kubernetes_cluster", {"name": name}),
+            (
+                "azurerm_kubernetes_cluster_node_pool",
+                {"name": "aks", "kubernetes_cluster_id": name},
+            ),
+        )
+    )
+
+
+def bounds(size):
+    """Each pair leaves a narrower range than the one before."""
+    pairs = ((("Gt", number), ("Lt", 3 * size - number)) for number in range(size))
+    return [(operator, str(bound)) for pair in pairs for operator, bound in pair]
+
+
+def bounds_in_affinity(size):
+    term = [{"key": "a.io/rank", "operator": name, "values": [one]} for name, one in bounds(size)]
+    required = {"nodeSelectorTerms": [{"matchExpressions": term}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}}
+    return lambda: [
+        check(workloads(affinity=affinity), [pool])
+        for pool in (NodePool("any", requirements=term), NodePool("one", labels={"a.io/rank": "1"}))
+    ]
+
+
+def bounded_tolerations(size):
+    return [{"key": "rank", "operator": name, "value": one} for name, one in bounds(size)]
+
+
+def bounds_checked(size):
+    nodes = [node(number, [f"rank={number}:NoSchedule"]) for number in range(size)]
+    return lambda: check(workloads(tolerations=bounded_tolerations(size)), load_pools(nodes))
+
+
+def bounds_added(size):
+    chart = cdk8s.Testing.chart()
+    pod(chart, "web")
+
+    def work():
+        Scheduling.of(chart).tolerate(bounded_tolerations(size)[::-1])
+        chart.node.root.synth_yaml()
+
+    return work
+
+
+def fargate_profiles(size):
+    """A third each select by a namespace, by a pattern and by a label."""
+    profiles, pods = [], []
+    for number in range(size):
+        name = f"p{number}"
+        namespace = (name, f"{name}-*", "shared")[number % 3]
+        selector = {"namespace": namespace, "labels": {"app": name} if number % 3 == 2 else {}}
+        profiles.append({"fargateProfileName": name, "selectors": [selector]})
+        metadata = {"name": name, "namespace": namespace.replace("*", "a"), "labels": {"app": name}}
+        spec = {"containers": [{"name": "web"}]}
+        pods.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+    return lambda: check(pods, load_pools(profiles))
+
+
 AXES = [
+    ("load: Terraform's node groups", terraform_groups, 200),
+    ("load: Terraform's clusters", terraform_clusters, 100),
+    ("check: Fargate profiles, with a workload for each", fargate_profiles, 100),
+    ("check: Gt and Lt on one label", bounds_in_affinity, 30),
+    ("check: Gt and Lt tolerations, and taints, of one key", bounds_checked, 100),
+    ("synth: Gt and Lt tolerations of one key", bounds_added, 100),
     ("check: pools that each have a taint", tainted_pools, 500),
     ("check: tolerations on one pod", tolerations_checked, 500),
     ("check: values of one In", values_of_in, 5_000),

@@ -112,6 +112,7 @@ def test_a_daemon_set_may_be_for_the_node_group_that_karpenter_runs_on():
 def test_what_karpenter_cannot_choose(node_class, requirement, selector):
     assert verdict(manifest(nodeSelector=selector), load_pools(karpenter_on(node_class, "p"))) == ""
     narrowed = load_pools(karpenter_on(node_class, "p", requirement))
+    narrowed.append(NodePool("system", taints=["CriticalAddonsOnly:NoSchedule"]))
     assert verdict(manifest(nodeSelector=selector), narrowed) == "unschedulable!"
 
 

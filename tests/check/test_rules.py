@@ -88,12 +88,11 @@ def test_unschedulable_gives_every_blocker_of_every_pool_and_the_nearest_fix():
     gpu = NodePool("gpu", labels={"pool": "gpu"}, taints=["gpu:NoSchedule", "hot:NoExecute"])
     assert found(manifest(nodeSelector={"pool": "db"}), GENERAL, gpu, DB)["unschedulable"] == (
         "No pool fits, so its pods would not run.\n"
-        "general  nodeSelector wants pool=db; the pool has pool=general\n"
-        "gpu      nodeSelector wants pool=db; the pool has pool=gpu\n"
-        "gpu      does not tolerate gpu:NoSchedule\n"
-        "gpu      does not tolerate hot:NoExecute\n"
-        "db       does not tolerate pool=db:NoSchedule\n"
-        f'fix      Scheduling.of(app).tolerate("pool=db:NoSchedule", {AIM})'
+        "general, gpu  nodeSelector wants pool=db; general has pool=general; gpu has pool=gpu\n"
+        "gpu           does not tolerate gpu:NoSchedule\n"
+        "gpu           does not tolerate hot:NoExecute\n"
+        "db            does not tolerate pool=db:NoSchedule\n"
+        f'fix           Scheduling.of(app).tolerate("pool=db:NoSchedule", {AIM})'
     )
 
 

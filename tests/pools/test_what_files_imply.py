@@ -148,6 +148,8 @@ CASES = [
 @pytest.mark.parametrize(("source", "key", "expected"), CASES)
 def test_labels(source, key, expected):
     pools = load_pools(source)
+    if key in (ARCH, OS):  # or a NodePool alone would leave room for Karpenter's own nodes
+        pools.append(NodePool("system", taints=["CriticalAddonsOnly:NoSchedule"]))
     found = {value: verdict(manifest(nodeSelector={key: value}), pools) for value in expected}
     assert found == expected
 

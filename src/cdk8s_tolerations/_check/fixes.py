@@ -6,7 +6,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._documents.resource import as_list, dotted
-from .._placement.fit import Blocker, Claimed, Insufficient, PoolFit, Unclaimed, Unmet, Untolerated
+from .._placement.fit import (
+    Blocker,
+    Claimed,
+    Insufficient,
+    NoNode,
+    PoolFit,
+    Unclaimed,
+    Unmet,
+    Untolerated,
+)
 from .._podspec.selection import NOTHING
 from .._pools.labels import OS
 from .._pools.nodes import ACCELERATORS
@@ -99,6 +108,8 @@ def unblock(workload: Workload, fit: PoolFit) -> str:
             return advice
     edits = (respelling(unmet.constraint, unmet.node) for unmet in fit.unmet)
     steps = list(dict.fromkeys(edit.edit for edit in edits if edit))
+    if NoNode() in fit.blockers:
+        steps.append(f"let {fit.pool.name} have a node")
     if fit.permanent_taints:
         steps.append(tolerate(workload, fit.permanent_taints))
     return ", then ".join(steps)
@@ -151,13 +162,15 @@ def _advice(blocker: Blocker) -> str | None:
         case Claimed() | Unclaimed():
             return _FOR_PROFILE
         case _:
-            return FOR_NAMESPACE
+            return None if blocker == NoNode() else FOR_NAMESPACE
 
 
 def _advice_on_label(unmet: Unmet) -> str | None:
     source, requirement = unmet.constraint
     if requirement is NOTHING:
         return f"fill in or drop the empty term of its {source}"
+    if unmet.beside:
+        return "select labels that one instance type has together, or add a pool of such machines"
     if requirement.key == NODE_NAME:
         return f"drop or correct the node's name in {source}"
     if (edit := respelling(unmet.constraint, unmet.node)) and edit.is_met:

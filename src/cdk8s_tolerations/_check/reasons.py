@@ -1,6 +1,7 @@
 """A pool's blockers and doubts, in words."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 from .._placement.fit import (
     Blocker,
@@ -8,6 +9,7 @@ from .._placement.fit import (
     Doubt,
     Helper,
     Insufficient,
+    NoNode,
     PoolFit,
     Refused,
     Unclaimed,
@@ -21,6 +23,12 @@ from .._values.errors import listed
 from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME
 
+_MOST_ROWS, _MOST_POOLS, _MOST_VALUES = 8, 4, 8
+_FIXED_REASONS: dict[type, str] = {
+    Unclaimed: "its Fargate profile does not select these pods",
+    NoNode: "its size, limits or requirements allow no node",
+}
+
 
 def reasons(fit: PoolFit) -> list[str]:
     """A fit's blockers, doubts and eviction, each in words."""
@@ -33,22 +41,60 @@ def reasons(fit: PoolFit) -> list[str]:
 def blocker_rows(
     fits: Iterable[PoolFit], describe: Callable[[Blocker], str]
 ) -> list[tuple[str, str]]:
-    """A finding's rows: each blocker beside the name of its pool."""
-    return [(fit.pool.name, describe(blocker)) for fit in fits for blocker in fit.blockers]
+    """A finding's rows: each blocker beside the names of its pools."""
+    return shared((fit.pool.name, describe(blocker)) for fit in fits for blocker in fit.blockers)
+
+
+def shared(rows: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """One row for the pools that have the same reason, and few enough to keep the fix in sight.
+
+    What follows a "; " in a row is a detail, in which those pools may differ.
+    """
+    by_reason: dict[str, dict[str, str]] = defaultdict(dict)
+    for pool, text in rows:
+        common, _, detail = text.partition("; ")
+        by_reason[common][pool] = detail
+    joined = [
+        (", ".join(_some(list(details), _MOST_POOLS)), "; ".join([common, *_details(details)]))
+        for common, details in by_reason.items()
+    ]
+    if len(joined) <= _MOST_ROWS:
+        return joined
+    rest = f"and {len(joined) - _MOST_ROWS + 1} more reasons, which `explain` shows"
+    return [*joined[: _MOST_ROWS - 1], ("...", rest)]
+
+
+def _details(by_pool: dict[str, str]) -> list[str]:
+    first_with = {detail: pool for pool, detail in reversed(by_pool.items())}
+    if len(first_with) == 1:
+        subject = "the pool " if len(by_pool) == 1 else "each "
+        return [detail.replace("the pool ", subject, 1) for detail in first_with if detail]
+    return [
+        detail.replace("the pool", pool, 1) if "the pool " in detail else f"in {pool}, {detail}"
+        for pool, detail in by_pool.items()
+        if detail and first_with[detail] == pool
+    ][: _MOST_POOLS - 1]
+
+
+def _some(words: Sequence[str], most: int) -> tuple[str, ...]:
+    return (
+        (*words,) if len(words) <= most else (*words[: most - 1], f"{len(words) - most + 1} more")
+    )
 
 
 def reason(blocker: Blocker) -> str:
     """A blocker in words that hold for every pool that it blocks."""
     match blocker:
-        case Unmet((source, requirement)):
+        case Unmet((source, requirement), _, beside):
             empty = f"{source} has an empty term, which matches no node"
-            return empty if requirement is NOTHING else f"{source} wants {requirement}"
+            wanted = " with ".join(map(str, [requirement, *(one.requirement for one in beside)]))
+            return empty if requirement is NOTHING else f"{source} wants {wanted}"
         case Untolerated(taint, is_ephemeral):
             return f"does not tolerate {taint}{' (ephemeral)' if is_ephemeral else ''}"
         case Insufficient(resource, wanted):
             return f"requests {resource}={format_quantity(wanted)}"
-        case Unclaimed():
-            return "its Fargate profile does not select these pods"
+        case Unclaimed() | NoNode():
+            return _FIXED_REASONS[type(blocker)]
         case Claimed(pool):
             return f"the Fargate profile {pool.name} takes these pods"
         case Refused(objection, subjects):
@@ -66,11 +112,14 @@ def detailed_reason(blocker: Blocker) -> str:
     key = requirement.key
     if requirement is NOTHING or key == NODE_NAME:
         return reason(blocker)
+    if blocker.beside:
+        return f"{reason(blocker)}; the pool has no such machine"
     facts = [f"{key}={node.labels[key]}"] if key in node.labels else []
     if isinstance(node, NodeTemplate) and not facts:
         stated = node.facts_on(key) or node.facts_on(OLDER_NAMES.get(key, key))
         stated = stated or node.facts_against(key, next(iter(requirement.values), ""))
-        facts = [str(fact) for fact in stated if fact.operator != "DoesNotExist"]
+        shortened = (fact._replace(values=_some(fact.values, _MOST_VALUES)) for fact in stated)
+        facts = [str(fact) for fact in shortened if fact.operator != "DoesNotExist"]
     has = f"has {' and '.join(facts)}" if facts else f"declares no {key}"
     return f"{reason(blocker)}; the pool {has}"
 

@@ -82,8 +82,13 @@ def is_shown(document: Resource) -> bool:
 
 def is_internal(document: Resource) -> bool:
     """Whether it is a raw state, plain or encrypted, a `.tf.json`, or the log of `plan -json`."""
-    keys = ("terraform_version", "lineage", "encrypted_data", "resource", "module", "@module")
-    return not document.kind and any(key in document.data for key in keys)
+    data = document.data
+    is_state = "terraform_version" in data or "encrypted_data" in data
+    is_state = is_state and not {"lineage", "serial", "encryption_version"}.isdisjoint(data)
+    is_log = data.get("@module") in ("terraform.ui", "tofu.ui")
+    # Terraform itself goes by a file's name.
+    is_source = (document.origin or "").lower().endswith((".tf.json", ".tofu.json"))
+    return not document.kind and (is_state or is_log or is_source)
 
 
 def instances_in(shown: dict[str, Any]) -> Iterator[Instance]:

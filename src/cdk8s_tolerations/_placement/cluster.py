@@ -6,7 +6,8 @@ from functools import cache, cached_property, partial
 
 from .._pools import platforms
 from .._pools.fields import PlatformName
-from .._pools.nodes import Node, NodeTemplate, Profile
+from .._pools.labels import Globs
+from .._pools.nodes import Node, NodeTemplate, PodIdentity, Profile
 from .._pools.pool import NodePool, facts_of
 from .label_index import LabelIndex
 from .node_sets import NodeSet, node_set, union
@@ -80,6 +81,34 @@ class Cluster:
         """The templates of pools that do not exist yet."""
         makers = {position: template.provisioner for position, template in self.template_at.items()}
         return node_set([place for place, maker in makers.items() if maker and maker.is_a_guess])
+
+    @cached_property
+    def empty(self) -> NodeSet:
+        """The templates of pools that can launch no node. A node that was listed still stands."""
+        return node_set([at for at in self.template_at if self.pool_at[at].max_nodes == 0])
+
+    @cached_property
+    def machine_labels(self) -> Globs:
+        """Those that a provisioner picks, and that may follow from one another."""
+        makers = {template.provisioner for template in self.template_at.values()}
+        return tuple(key for one in makers if one and one.implied_labels for key in one.chooses)
+
+    def claiming(self, pod: PodIdentity) -> list[int]:
+        """The templates whose profile takes the pod."""
+        labels = [None, *((str(key), str(value)) for key, value in pod.labels.items())]
+        candidates = set()
+        for length in range(len(pod.namespace) + 1):
+            if by_label := self._profiles_by_clue.get(pod.namespace[:length]):
+                candidates |= {at for label in labels for at in by_label.get(label, ())}
+        return [at for at in sorted(candidates) if self.profiles[at].takes(pod)]
+
+    @cached_property
+    def _profiles_by_clue(self) -> dict[str, dict[tuple[str, str] | None, list[int]]]:
+        found: dict[str, dict[tuple[str, str] | None, list[int]]] = defaultdict(dict)
+        for position, profile in self.profiles.items():
+            for prefix, label in profile.clues():
+                found[prefix].setdefault(label, []).append(position)
+        return found
 
     @cached_property
     def profiles(self) -> dict[int, Profile]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._podspec.selection import NodeConstraint
+from .._podspec.selection import NodeConstraint, Term
 from .._pools.labels import KUBELET_LABEL, Confidence
 from .._values.quantity import is_extended
 from .admission import Tolerations
 from .cluster import Cluster
 from .fit import Blocker, Doubt, Insufficient, Unmet, Untolerated
-from .node_sets import Match, NodeSet, first
+from .node_sets import Match, NodeSet, first, node_set, positions_in
 from .pod import Allowance
 from .resource_index import amount_on
 from .taint_index import TaintSet
@@ -74,6 +74,21 @@ class LabelFilter(NodeFilter):
         match, constraints = self._cluster.labels.match, self._constraints
         alone = [one for one in constraints if not match((one.requirement,)).at_least(level) & node]
         return [Unmet(constraint, failing) for constraint in alone or constraints]
+
+
+class MachineFilter(NodeFilter):
+    """Constraints on labels that go together, as an instance type and its architecture do."""
+
+    def __init__(self, cluster: Cluster, constraints: Term, meeting_each: NodeSet) -> None:
+        self._cluster, self._constraints = cluster, constraints
+        wanted = tuple(constraint.requirement for constraint in constraints)
+        positions = positions_in(meeting_each & cluster.templates)
+        failing = [at for at in positions if not cluster.template_at[at].has_together(wanted)]
+        self.match = Match.exactly(cluster.everywhere & ~node_set(failing))
+
+    def blockers(self, node: NodeSet) -> list[Unmet]:
+        one, *others = self._constraints
+        return [Unmet(one, self._cluster.nodes[first(node)], tuple(others))]
 
 
 class ResourceFilter(NodeFilter):

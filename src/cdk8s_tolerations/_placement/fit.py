@@ -25,6 +25,8 @@ class Unmet:
 
     constraint: NodeConstraint
     node: Node | NodeTemplate
+    beside: tuple[NodeConstraint, ...] = ()
+    """Set where the pool meets each of these too, but no one machine meets all."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class Claimed:
     """Another pool's profile takes the pod."""
 
     by: NodePool
+
+
+@dataclass(frozen=True)
+class NoNode:
+    """The pool's size, limits or requirements let it launch none."""
 
 
 class Objection(Enum):
@@ -93,7 +100,7 @@ class Unseen:
     taints: tuple[Taint, ...] = ()
 
 
-Blocker: TypeAlias = Unmet | Untolerated | Insufficient | Unclaimed | Claimed | Refused
+Blocker: TypeAlias = Unmet | Untolerated | Insufficient | Unclaimed | Claimed | NoNode | Refused
 Doubt: TypeAlias = Unmet | Insufficient | Unseen
 
 

@@ -49,6 +49,9 @@ class LabelIndex:
         self.changeable = cache(self._changeable)
         self._unsettled = cache(self._find_unsettled)
 
+    def is_declared(self, key: str) -> bool:
+        return key in self._declared_keys
+
     def values_on(self, key: str, nodes: NodeSet) -> set[str]:
         """The values that these nodes are known to have."""
         by_value = self._positions[key]
@@ -132,6 +135,9 @@ def _values(key: str, template: NodeTemplate, pool: PoolFacts, by_hand: LabelVal
     is_foreign = pool.platform and platforms.owner_of(key) not in (None, pool.platform)
     if is_foreign and not template.facts_on(key):
         return LACKS
+    is_everywhere = pool.platform and key in platforms.CLOUDS[pool.platform].on_every_node
+    if is_everywhere and not template.facts_on(key):
+        return UNKNOWN._replace(possible=(Requirement(key, "Exists"),))
     if known := template.label(key):
         return known
     if not template.provisioner:

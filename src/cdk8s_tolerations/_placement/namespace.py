@@ -14,6 +14,8 @@ from .fit import Objection, Refused
 DEFAULTS = "scheduler.alpha.kubernetes.io/defaultTolerations"
 WHITELIST = "scheduler.alpha.kubernetes.io/tolerationsWhitelist"
 NODE_SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
+# Read only where the other is absent. Source: openshift/kubernetes, OriginPodNodeEnvironment.
+_ON_OPENSHIFT = "openshift.io/node-selector"
 
 _FIELDS = {name.lower(): name for name in WIRE_FIELDS}
 
@@ -44,7 +46,8 @@ class Namespace(NamedTuple):
                 return None
 
         defaults, whitelist = (read(key, _tolerations) or [] for key in (DEFAULTS, WHITELIST))
-        selector = read(NODE_SELECTOR, _labels) or {}
+        has_own = dig(resource.data, "metadata", "annotations", NODE_SELECTOR) is not None
+        selector = read(NODE_SELECTOR if has_own else _ON_OPENSHIFT, _labels) or {}
         valid = list(filter(_is_valid, defaults))
         invalid = [toleration for toleration in defaults if not _is_valid(toleration)]
         namespace = Namespace(valid, invalid, whitelist, selector, tuple(unreadable))

@@ -33,7 +33,9 @@ class Placement:
         self._selected = reduce(or_, self._filters.by_term)
         self._fitting = self._by_the_rules = passing(self._filters.others, self._selected)
         if pod.other_scheduler:
-            self._fitting = self._fitting._replace(possible=self.cluster.everywhere)
+            self._fitting = self._fitting._replace(
+                possible=self.cluster.everywhere & ~self.cluster.empty
+            )
         if pod.unseen or self.cluster.guessed:
             certain = 0 if pod.unseen else self._fitting.certain & ~self.cluster.guessed
             self._fitting = self._fitting._replace(certain=certain)
@@ -79,7 +81,7 @@ class Placement:
         return [self.fit(pool) for pool in self.pools]
 
     def nearly_fitting(self) -> Iterator[PoolFit]:
-        """The pools blocked only by an ephemeral taint, or by admission that may not be on."""
+        """The pools blocked only by an ephemeral taint, a size of 0, or uncertain admission."""
         certain_filters = (one for one in self._filters.others if one.is_certain)
         nodes = passing(certain_filters, self._selected).possible & ~self._fitting.possible
         return self._blocked(nodes)
@@ -116,7 +118,7 @@ class Placement:
         for term, match in zip(self._filters.terms, self._filters.by_term, strict=True):
             special = (one.match.certain for one in (*term, *self._filters.needs) if one.is_special)
             nodes |= reduce(and_, special, match.expected)
-        return self._taint_blocked(nodes & ~self.cluster.serverless)
+        return self._taint_blocked(nodes & ~self.cluster.serverless & ~self.cluster.empty)
 
     def with_untolerated_taints(self) -> Iterator[PoolFit]:
         """The pools in which permanent taints keep it off some nodes, suitable or not."""
@@ -126,6 +128,7 @@ class Placement:
         """The pools that meet its selection (or one term) and `constraints`, if all are tainted."""
         selected = self._selected if term is None else self._filters.by_term[term]
         wanted = passing(self._filters.needs, selected & self._meeting(constraints))
+        wanted &= Match.exactly(~self.cluster.empty)
         if wanted.possible & self._taints.match.possible:
             return []
         return list(self._taint_blocked(wanted.expected & ~self.cluster.serverless))
@@ -137,6 +140,10 @@ class Placement:
         if not nodes or self.pod.selection.contradiction(labelled):
             return []
         return self.cluster.pools_with(nodes)
+
+    def pools_if_selecting(self, term: Term) -> list[NodePool]:
+        """Where it would fit, or may, if this were all its selection."""
+        return self.cluster.pools_with(passing(self._filters.others, self._meeting(term)).possible)
 
     def fitting_serverless(self) -> list[NodePool]:
         return self.cluster.pools_with(self._fitting.expected & self.cluster.serverless)
@@ -157,7 +164,8 @@ class Placement:
         taints = (self._taints, self._filters.ephemeral_taints)
         heeded = () if limit.counts_tainted_nodes else taints
         counted = passing([*self._filters.spread_keys, *heeded], counted)
-        return topology.room_spread(limit, self._fitting.possible, counted.expected, self._blocked)
+        existing = counted.expected & ~self.cluster.empty
+        return topology.room_spread(limit, self._fitting.possible, existing, self._blocked)
 
     def room_under(self, spread: Spread, key: str, room: Room) -> Room | None:
         """What a spread leaves of the room on `key`. `None` if it takes none away."""
@@ -184,7 +192,7 @@ class Placement:
         return bool(self._meeting(constraints).expected)
 
     def matches_a_taint(self, toleration: NormalizedToleration) -> bool:
-        return bool(self.cluster.taints.tolerated([toleration]))
+        return self.cluster.taints.is_matched_by(toleration)
 
     def _meeting(self, constraints: Term) -> Match:
         return passing(self._scheduler.label_filters(constraints), self._scheduler.everywhere)

@@ -127,7 +127,7 @@ class Admission:
             pod.placed_by = pod.placed_by + _PAST_THE_SCHEDULER
         else:
             pod.spreads = hard_spreads(spec)
-        pod.allowances = [*allowances, *self._earned(selection)]
+        pod.allowances = [*allowances, *self._earned(selection, site)]
         return pod
 
     def _completed(
@@ -139,8 +139,11 @@ class Admission:
             tolerations = admission.merged(tolerations, runtime_class.tolerations)
         return tolerations
 
-    def _earned(self, selection: NodeSelection) -> Iterator[Allowance]:
+    def _earned(self, selection: NodeSelection, site: Site) -> Iterator[Allowance]:
         for cloud in self.cluster.clouds:
+            for key, toleration in cloud.annotation_tolerations.items():
+                if key in site.annotations:
+                    yield Allowance((toleration,), platform=cloud.name)
             for source, (key, operator, values) in chain.from_iterable(selection.terms):
                 earned = cloud.earned_tolerations.get(key) if operator == "In" else None
                 if earned and (not earned.toleration.value or earned.toleration.value in values):

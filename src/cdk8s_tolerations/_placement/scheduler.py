@@ -5,13 +5,14 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from .._podspec.selection import NodeConstraint, Term, by_label
-from .._pools.labels import INSTANCE_TYPE, KUBELET_LABEL
+from .._pools.labels import INSTANCE_TYPE, KUBELET_LABEL, matches
 from .._values.requirement import Requirement
 from .admission import exists
 from .cluster import Cluster
 from .filters import (
     FixedFilter,
     LabelFilter,
+    MachineFilter,
     NodeFilter,
     ResourceFilter,
     TaintFilter,
@@ -19,7 +20,7 @@ from .filters import (
     passing,
     tolerated_by_platform,
 )
-from .fit import Claimed, Unclaimed
+from .fit import Claimed, NoNode, Unclaimed
 from .node_sets import Match, NodeSet, node_set, union
 from .pod import Allowance, Pod
 
@@ -48,13 +49,15 @@ class Scheduler:
         self.cluster = cluster
         self.everywhere = Match.exactly(cluster.everywhere)
         self._label = cache(partial(LabelFilter, cluster))
+        self._machine = cache(self._make_machine_filter)
         self._spread_key = cache(self._make_spread_filter)
         self._taints = cache(self._make_taint_filters)
 
     def filters(self, pod: Pod) -> NodeFilters:
         terms = [self.label_filters(term) for term in pod.selection.terms]
         by_term = [passing(term, self.everywhere) for term in terms]
-        claimed = self._claiming(pod)
+        may_be_claimed = self.cluster.profiles and pod.meets_the_scheduler
+        claimed = self.cluster.claiming(pod.identity) if may_be_claimed else []
         permanent, ephemeral = self._taint_filters(pod, claimed)
         if pod.refusal and not pod.refusal.is_by_namespace:  # what it asks for is not known
             refused = [FixedFilter(0, pod.refusal)]
@@ -62,9 +65,23 @@ class Scheduler:
         spread_keys = [self._spread_key(spread.key) for spread in pod.spreads]
         needs = [*spread_keys, *self._resource_filters(pod, by_term)]
         others = [*needs, permanent, *self._admission_filters(pod, claimed), ephemeral]
+        if empty := self.cluster.empty:  # not certain, since a pool is soon scaled up again
+            others.append(FixedFilter(self.cluster.everywhere & ~empty, NoNode(), is_certain=False))
         return NodeFilters(terms, by_term, others, spread_keys, needs, permanent, ephemeral)
 
     def label_filters(self, term: Term) -> list[NodeFilter]:
+        filters = self._filter_for_each_label(term)
+        if len(filters) > 1 and (keys := self.cluster.machine_labels):
+            on_machine = tuple(one for one in term if matches(keys, one.requirement.key))
+            if len(by_label(on_machine)) > 1:
+                filters.append(self._machine(on_machine))
+        return filters
+
+    def _make_machine_filter(self, term: Term) -> NodeFilter:
+        meeting_each = passing(self._filter_for_each_label(term), self.everywhere)
+        return MachineFilter(self.cluster, term, meeting_each.possible)
+
+    def _filter_for_each_label(self, term: Term) -> list[NodeFilter]:
         return [self._label(tuple(constraints)) for constraints in by_label(term).values()]
 
     def _make_spread_filter(self, key: str) -> NodeFilter:
@@ -110,13 +127,6 @@ class Scheduler:
         if claimed:
             blocker = Claimed(cluster.pool_at[claimed[0]])
             yield FixedFilter(node_set(claimed), blocker, is_certain=False)
-
-    def _claiming(self, pod: Pod) -> list[int]:
-        """The templates whose profile takes the pod."""
-        profiles = self.cluster.profiles
-        if not profiles or not pod.meets_the_scheduler:
-            return []
-        return [position for position in profiles if profiles[position].takes(pod.identity)]
 
 
 def _sets_apart(constraint: NodeConstraint) -> bool:

@@ -67,10 +67,11 @@ def check_requirements(given: object, labels: Mapping[str, str]) -> Requirements
             remedy = "Drop them" if values else "Give at least one"
             raise TolerationsError(f"{key} {operator} has values={show(list(values))}. {remedy}.")
         by_key.setdefault(key, []).append(requirement)
-        if not can_hold(by_key[key]):
-            facts = " and ".join(map(str, by_key[key]))
-            raise TolerationsError(f"No node can have {facts}. Make them agree.")
         requirements.append(requirement)
+    for on_key in by_key.values():
+        if not can_hold(on_key):
+            facts = " and ".join(map(str, on_key))
+            raise TolerationsError(f"No node can have {facts}. Make them agree.")
     return tuple(requirements)
 
 

@@ -208,7 +208,7 @@ def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:
             "No node pool was found in what Terraform shows. "
             "Give the plan or the state that has the node pools of an EKS, GKE or AKS cluster."
         )
-    if any(map(_is_terraforms_own, resources)) or any(
+    if any(map(terraform_files.is_internal, resources)) or any(
         terraform_files.is_working_folder(Path(path)) for path in paths
     ):
         raise TolerationsError(
@@ -218,13 +218,6 @@ def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:
     raise TolerationsError(
         f"No node pool was found in {_summary(resources)}. Give one of: {formats}. {_ANY_CLUSTER}"
     )
-
-
-def _is_terraforms_own(resource: Resource) -> bool:
-    """Any program's file may have a key `resource` or `module`, so there the name decides."""
-    if resource.data.keys().isdisjoint(("resource", "module")):
-        return terraform_files.is_internal(resource)
-    return str(resource.origin).endswith((".tf.json", ".tofu.json"))
 
 
 def _summary(resources: Sequence[Resource]) -> str:

@@ -1,12 +1,12 @@
 """What stands behind a pool: nodes that were listed, and a template of those that it may launch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import NamedTuple, Protocol
 
 from .._values.quantity import is_extended
-from .._values.requirement import Requirement, Requirements, allowed_values, can_hold
+from .._values.requirement import LabelValue, Requirement, Requirements, allowed_values, can_hold
 from .._values.taint import Taint
 from .labels import KUBELET_LABEL, LACKS, OLDER_NAMES, UNKNOWN, Globs, LabelValues, matches
 
@@ -33,7 +33,7 @@ class Provisioner:
     """What it picks from, where the values are few."""
     accelerators: tuple[str, ...] = ()
     """Those that it adds for a pod that asks."""
-    implied_labels: Callable[[str, str], Mapping[str, str]] | None = None
+    implied_labels: Callable[[str, str], Mapping[str, LabelValue]] | None = None
     """What follows from one label's key and value, as a family does from an instance type."""
     replaces_edited_nodes: bool = False
     """Whether a change to the pool brings new nodes, where others would change those that run."""
@@ -52,8 +52,17 @@ class PodIdentity(NamedTuple):
     annotations: Mapping[str, object]
 
 
+class Clue(NamedTuple):
+    """What all the pods that one selector of a profile takes have in common."""
+
+    namespace_prefix: str
+    label: tuple[str, str] | None
+
+
 class Profile(Protocol):
     """Picks the pods that run on a pool, and takes them from every other."""
+
+    def clues(self) -> Iterable[Clue]: ...
 
     def takes(self, pod: PodIdentity) -> bool: ...
 
@@ -88,6 +97,8 @@ class NodeTemplate:
     accelerators: tuple[str, ...] | None = None
     """Which of `ACCELERATORS` its machines have. `None` where that is not known."""
     profile: Profile | None = None
+    devices: tuple[str, ...] = ()
+    """Other extended resources that its nodes have some of."""
 
     def label(self, key: str) -> LabelValues | None:
         """`None` where the pool says nothing either way."""
@@ -98,9 +109,11 @@ class NodeTemplate:
             return LabelValues(stated, are_stated=True, is_consistent=is_consistent)
         if always := tuple(fact for fact in maker.always if fact.key == key):
             return UNKNOWN._replace(possible=stated + always)
-        if matches(self.unknown + maker.unknown, key) and not KUBELET_LABEL.fullmatch(key):
+        is_chosen = matches(maker.chooses, key)
+        unknown = self.unknown if is_chosen else self.unknown + maker.unknown
+        if matches(unknown, key) and not KUBELET_LABEL.fullmatch(key):
             return UNKNOWN._replace(possible=stated)
-        if stated or matches(maker.chooses, key):
+        if stated or is_chosen:
             choices = tuple(choice for choice in maker.choices if choice.key == key)
             return LabelValues(stated, choices, is_consistent=is_consistent)
         return LACKS if matches(maker.lacks, key) else None
@@ -124,6 +137,27 @@ class NodeTemplate:
         allowed = allowed_values(facts, set(listed))
         return [value for value in listed if value in allowed and self._is_consistent(key, value)]
 
+    def has_together(self, wanted: Requirements) -> bool:
+        """Whether one machine can meet these, given the labels that follow from its type."""
+        maker = self.provisioner
+        if not maker or not maker.implied_labels:
+            return True
+        # A label that another maker would set does not follow here.
+        wanted = tuple(one for one in wanted if matches(maker.chooses, one.key))
+        fixed = (Requirement(key, "In", (value,)) for key, value in self.labels.items())
+        for key, operator, values in (*wanted, *self.requirements, *fixed):
+            machines = (
+                {**maker.implied_labels(key, value), key: value}
+                for value in values
+                if self._is_consistent(key, value)
+            )
+            if operator == "In" and not any(
+                all(one.allows(labels[one.key]) for one in wanted if one.key in labels)
+                for labels in machines
+            ):
+                return False
+        return True
+
     def may_have(self, requirement: Requirement) -> bool:
         """Whether what it states leaves room for this."""
         return can_hold([requirement, *self.facts_on(requirement.key)])
@@ -134,7 +168,7 @@ class NodeTemplate:
             return resource in self.accelerators
         # People taint a pool with the name of the resource that it is kept for.
         is_named = is_extended(resource) and any(taint.key == resource for taint in self.taints)
-        return True if is_named else None
+        return True if is_named or resource in self.devices else None
 
     def _is_consistent(self, key: str, value: str) -> bool:
         return not self.facts_against(key, value)

@@ -64,10 +64,14 @@ class Cloud:
     """Labels that show a node to be of this cloud."""
     labels: Globs
     """Labels that no node of another cloud has."""
+    on_every_node: tuple[str, ...] = ()
+    """The keys of labels that all its nodes have, with a value that no file gives."""
     runs_namespace_plugins: bool = False
     """Whether PodTolerationRestriction and PodNodeSelector are known to be on."""
     earned_tolerations: Mapping[str, EarnedToleration] = field(default_factory=dict)
     """By the label that a pod selects."""
+    annotation_tolerations: Mapping[str, NormalizedToleration] = field(default_factory=dict)
+    """What a pod with an annotation of this key need not write."""
 
 
 @dataclass(frozen=True)

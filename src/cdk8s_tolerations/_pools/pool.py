@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, SupportsIndex, overload
+from typing import Any, NamedTuple, SupportsIndex, overload
 
 from .._values.errors import TolerationsError, listed, show, within
 from .._values.frozen import FrozenDict, FrozenList, ReadOnly
@@ -13,6 +13,13 @@ from .._values.toleration import Preset
 from . import fields
 from .fields import PlatformName
 from .nodes import Node, NodeTemplate
+
+
+class Unread(NamedTuple):
+    """The Terraform addresses which show that a file's pools are only part of a cluster."""
+
+    self_managed: str = ""
+    karpenter: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,9 @@ class PoolFacts:
     file: str | None = field(default=None, compare=False)
     address: str | None = field(default=None, compare=False)
     """Terraform's, which stays when a pool is renamed."""
+    custom_boot: str = ""
+    """What may give its nodes labels that its file does not show, such as "custom image"."""
+    unread: Unread = field(default=Unread(), compare=False)
 
     @property
     def some_node(self) -> Node | NodeTemplate:

@@ -1,4 +1,9 @@
-"""Pools from `terraform show -json`: what is alike on every cloud."""
+"""Pools from `terraform show -json`: what is alike on every cloud.
+
+A value that is known only after apply, or is marked as sensitive, is never taken to be absent.
+One case cannot be told: a block that the provider computes, such as `node_config`, looks the same
+when it is left out as when it is `dynamic` with an unknown `for_each`. It is taken to be left out.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +17,7 @@ from .._values.errors import TolerationsError
 from .._values.taint import Taint
 from .fields import without_repeats
 from .platform import Reader, TerraformPool, TerraformReader, each
-from .pool import PoolFacts
+from .pool import PoolFacts, Unread
 from .reading import Definition, get_lenient
 
 Block = dict[str, Any]
@@ -51,7 +56,7 @@ def hidden_in(value: object) -> Hidden | None:
 def known_taints(owner: Block, name: str) -> Any:
     """A field that gives taints. No check is worth much with one of those missing."""
     if hidden := hidden_in(owner.get(name)):
-        _refuse(name, hidden)
+        refuse(name, hidden)
     return owner.get(name)
 
 
@@ -61,11 +66,11 @@ def known_blocks(owner: Block, name: str, *, is_computed: bool) -> list[Block]:
     if not is_computed or blocks not in (Hidden.UNKNOWN, Hidden.COMPUTED):
         for part in (blocks, *as_list(blocks)):
             if isinstance(part, Hidden):
-                _refuse(name, part)
+                refuse(name, part)
     return [block for block in as_list(blocks) if isinstance(block, dict)]
 
 
-def _refuse(name: str, hidden: Hidden) -> NoReturn:
+def refuse(name: str, hidden: Hidden) -> NoReturn:
     # No provider computes taints, so that is a `dynamic` block whose `for_each` is unknown.
     hidden = Hidden.UNKNOWN if hidden is Hidden.COMPUTED else hidden
     raise TolerationsError(
@@ -81,7 +86,10 @@ def definition(
     prefix: object = None,
     labels: object,
 ) -> Definition:
-    """What `read` makes of a pool's name, with the name and labels that Terraform gives."""
+    """What `read` makes of a pool's name, with the name and labels that Terraform gives.
+
+    A prefix names the pool in plan and state alike. Only the state knows its pool label.
+    """
     if prefix is Hidden.SENSITIVE or not isinstance(name, str):
         name = ""
     usable_name = (prefix.removesuffix("-") if isinstance(prefix, str) else "") or name or address
@@ -126,28 +134,52 @@ def _read(clouds: Sequence[TerraformReader], shown: Block) -> Iterator[PoolFacts
         pools = [pool for read in clouds for pool in read(instances)]
     except RecursionError:
         raise TolerationsError("is nested too deeply. Give Terraform's own output.") from None
-    namesakes: dict[tuple[str, bool], list[TerraformPool]] = defaultdict(list)
+    unread = _unread(instances)
+    for pool, name, selector in zip(pools, _unique_names(pools), _selectors(pools), strict=True):
+        yield replace(pool.facts, name=name, selector=selector, address=pool.address, unread=unread)
+
+
+def _unread(instances: Sequence[Instance]) -> Unread:
+    """Any Auto Scaling group may join a cluster, and whatever is named for Karpenter serves it."""
+    groups = (instance.address for instance, _ in planned(instances, "aws_autoscaling_group"))
+    fields = ("chart", "api_version", "manifest.apiVersion")
+    for_karpenter = (
+        instance.address
+        for instance in instances
+        if instance.values is not None
+        for text in (instance.address, *(get_lenient(instance.values, at, str) for at in fields))
+        if "karpenter" in text.lower()
+    )
+    return Unread(next(groups, ""), next(for_karpenter, ""))
+
+
+def _unique_names(pools: Sequence[TerraformPool]) -> list[str]:
+    """Namesakes get their cluster's name in brackets, or else their address."""
+    names = [pool.facts.name for pool in pools]
+    namesakes: dict[tuple[str, bool], dict[int, TerraformPool]] = defaultdict(dict)
+    for position, pool in enumerate(pools):
+        namesakes[pool.facts.name, pool.facts.is_implied][position] = pool
+    for group in namesakes.values():
+        first, *others = (pool.facts for pool in group.values())
+        if all(first.is_implied and other == first for other in others):
+            continue  # it is alone, or the same built-in pool in each cluster
+        by_cluster = len({pool.cluster for pool in group.values()} - {""}) == len(group)
+        for position, pool in group.items():
+            names[position] += f"[{pool.cluster if by_cluster else pool.address}]"
+    return names
+
+
+def _selectors(pools: Sequence[TerraformPool]) -> Iterator[Mapping[str, str]]:
+    """Where its name is not known, its own labels, unless another of its cluster has them too."""
+    # Each set of pools is an int, with a bit for each.
+    with_label: dict[tuple[str, str], int] = defaultdict(int)
+    in_cluster: dict[str, int] = defaultdict(int)
+    for position, pool in enumerate(pools):
+        in_cluster[pool.cluster] |= 1 << position
+        for label in pool.facts.labels.items():
+            with_label[label] |= 1 << position
     for pool in pools:
-        namesakes[pool.facts.name, pool.facts.is_implied].append(pool)
-    for pool in pools:
-        name = _unique_name(pool, namesakes[pool.facts.name, pool.facts.is_implied])
-        selector = pool.facts.selector or _selector(pool, pools)
-        yield replace(pool.facts, name=name, selector=selector, address=pool.address)
-
-
-def _unique_name(pool: TerraformPool, namesakes: Sequence[TerraformPool]) -> str:
-    is_built_in = pool.facts.is_implied and all(other.facts == pool.facts for other in namesakes)
-    if len(namesakes) == 1 or is_built_in:
-        return pool.facts.name
-    clusters = {namesake.cluster for namesake in namesakes} - {""}
-    return f"{pool.facts.name}[{pool.cluster if len(clusters) == len(namesakes) else pool.address}]"
-
-
-def _selector(pool: TerraformPool, pools: Sequence[TerraformPool]) -> Mapping[str, str]:
-    """Its own labels, unless another pool of its cluster has them all too."""
-    own = pool.own_labels.items()
-    for other in pools:
-        is_nearby = other.cluster == pool.cluster or not (other.cluster and pool.cluster)
-        if other is not pool and is_nearby and own <= other.facts.labels.items():
-            return {}
-    return pool.own_labels
+        alike = in_cluster[pool.cluster] | in_cluster[""] if pool.cluster else (1 << len(pools)) - 1
+        for label in pool.own_labels.items():
+            alike &= with_label[label]
+        yield pool.facts.selector or (pool.own_labels if alike.bit_count() == 1 else {})

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..._placement.fit import Doubt, Insufficient, PoolFit, Unmet, Unseen, Untolerated
+from ..._placement.fit import Doubt, Insufficient, NoNode, PoolFit, Unmet, Unseen, Untolerated
 from ..._placement.pod import Pod
+from ..._pools.platforms import is_start_up
 from ..._pools.pool import facts_of
 from ..._values.quantity import is_extended
 from .. import fixes
 from ..findings import compose
-from ..reasons import blocker_rows, condition, detailed_reason, reason
+from ..reasons import condition, detailed_reason, reason, shared
 from ..respelling import respelling
 from ..workload import Workload
 from .daemon_sets import is_for_another_system
 from .near_miss import nearest_miss
 from .note import Note
-from .unlisted import unlisted_home
+from .unlisted import Proviso, unlisted_home
 
+_FEW_POOLS = 3
 _PLUGIN = (
     " EKS, GKE and AKS tolerate a taint that is named after a requested resource: if that "
     "ExtendedResourceToleration plugin runs here, give the pools a platform, or pass the flag."
@@ -29,26 +31,19 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
         return
     if not placement.pools or placement.fits_somewhere or pod.is_daemon_set:
         return
-    if unlisted_home(placement):
+    if _proviso(workload):
+        return
+    if nearly := next(placement.nearly_fitting(), None):
+        yield _nearly_fitting(workload, nearly)
         return
     fits = placement.fits
-    rows = list(_rows(pod, fits))
-    if nearly := next(placement.nearly_fitting(), None):
-        if all(isinstance(blocker, Untolerated) for blocker in nearly.blockers):
-            summary = "No pool fits for now."
-            fix = f"uncordon or mend a node of {nearly.pool.name}, or wait for one"
-        else:
-            summary = "No pool fits, if the cluster heeds all that the manifests say."
-            fix = fixes.unblock(workload, nearly)
-        yield Note(compose(summary, rows, fix=fix), severity="warning")
-        return
     summary = "No pool fits, so its pods would not run."
     if excuse := _excuse(pod):
         summary = f"No pool fits. {excuse}"
     if not placement.selects_a_pool:
         summary += " If the pool that it selects exists, declare it."
     fix = fixes.unblock(workload, fixes.nearest(workload, fits))
-    message = compose(summary + _plugin_hint(pod, fits), rows, fix=fix)
+    message = compose(summary + _plugin_hint(pod, fits), _rows(pod, fits), fix=fix)
     yield Note(message, severity="warning" if excuse else None)
 
 
@@ -63,10 +58,28 @@ def unconfirmed(workload: Workload) -> Iterator[Note]:
         return
     if placement.fits_somewhere:
         yield _in_doubt(workload)
-    elif home := unlisted_home(placement):
-        rows = list(_rows(pod, placement.fits))
-        summary = f"No pool fits, so it runs only if {home}."
-        yield Note(compose(summary, rows, fix="if so, add that to the pools"), about=[home])
+    elif proviso := _proviso(workload):
+        summary = f"No pool fits, so it runs only if {proviso.condition}."
+        otherwise = fixes.unblock(workload, fixes.nearest(workload, placement.fits))
+        fix = f"if so, {proviso.fix}; if not, {otherwise}"
+        yield Note(compose(summary, _rows(pod, placement.fits), fix=fix), about=[proviso.condition])
+
+
+def _proviso(workload: Workload) -> Proviso | None:
+    """Each cause of doubt found here turns `unschedulable` into `unconfirmed`."""
+    return unlisted_home(workload.placement)
+
+
+def _nearly_fitting(workload: Workload, fit: PoolFit) -> Note:
+    summary, fix = "No pool fits for now.", fixes.unblock(workload, fit)
+    if len(fit.untolerated) == len(fit.blockers):
+        fix = f"uncordon or mend a node of {fit.pool.name}, or wait for one"
+        if start_up := [one.taint for one in fit.untolerated if is_start_up(one.taint)]:
+            fix += f"; if the node waits for these pods, {fixes.tolerate(workload, start_up)}"
+    elif NoNode() not in fit.blockers:
+        summary = "No pool fits, if the cluster heeds all that the manifests say."
+    rows = _rows(workload.placement.pod, workload.placement.fits)
+    return Note(compose(summary, rows, fix=fix), severity="warning")
 
 
 def _refused(workload: Workload) -> Note:
@@ -92,12 +105,12 @@ def _in_doubt(workload: Workload) -> Note:
     fits = [placement.fit(pool) for pool in placement.fitting_pools()]
     tainted = list(placement.blocked_only_by_taints())
     rows = [(fit.pool.name, condition(doubt)) for fit in fits for doubt in fit.doubts]
-    rows += blocker_rows(tainted, reason)
+    rows += [(fit.pool.name, reason(blocker)) for fit in tainted for blocker in fit.blockers]
     doubts = min((fit.doubts for fit in fits), key=len)
     summary = "No pool is known to fit." + _plugin_hint(placement.pod, tainted)
     fix = _mend_a_slip(workload, doubts) or _confirm(workload, doubts[0], tainted)
     about = [_subject(doubt) for fit in fits for doubt in fit.doubts]
-    return Note(compose(summary, rows, fix=fix), about=about)
+    return Note(compose(summary, shared(rows), fix=fix), about=about)
 
 
 def _mend_a_slip(workload: Workload, doubts: Sequence[Doubt]) -> str | None:
@@ -149,8 +162,10 @@ def _plugin_hint(pod: Pod, fits: Sequence[PoolFit]) -> str:
     return ""
 
 
-def _rows(pod: Pod, fits: Sequence[PoolFit]) -> Iterator[tuple[str, str]]:
-    for fit in fits:
+def _rows(pod: Pod, fits: Sequence[PoolFit]) -> list[tuple[str, str]]:
+    rows = []
+    # Where some rows will be cut, those of the pools that it selects must stay.
+    for fit in fits if len(fits) <= _FEW_POOLS else sorted(fits, key=lambda fit: len(fit.unmet)):
         is_selected = not fit.unmet
         for blocker in fit.blockers:
             text = detailed_reason(blocker)
@@ -158,4 +173,5 @@ def _rows(pod: Pod, fits: Sequence[PoolFit]) -> Iterator[tuple[str, str]]:
             if is_selected and isinstance(blocker, Untolerated):
                 miss = nearest_miss(pod.own, blocker.taint)
                 text += f"; its {miss[0]} just misses" if miss else ""
-            yield fit.pool.name, text
+            rows.append((fit.pool.name, text))
+    return shared(rows)

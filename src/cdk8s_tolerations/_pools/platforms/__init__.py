@@ -16,13 +16,15 @@ from . import (
     gke,
     gke_terraform,
     karpenter,
+    karpenter_terraform,
     kops,
     kubernetes,
 )
 
+_KARPENTERS = [eks.KARPENTER, eks.AUTO_MODE, aks.KARPENTER]
 # Where two readers would claim a document, or two pool labels a node, the first wins.
 PLATFORMS = [
-    karpenter.platform([eks.KARPENTER, eks.AUTO_MODE, aks.KARPENTER]),
+    karpenter.platform(_KARPENTERS),
     eks.PLATFORM,
     eksctl.PLATFORM,
     gke.PLATFORM,
@@ -30,6 +32,7 @@ PLATFORMS = [
     eks_terraform.PLATFORM,
     gke_terraform.PLATFORM,
     aks_terraform.PLATFORM,
+    karpenter_terraform.platform(_KARPENTERS),
     kops.PLATFORM,
     kubernetes.PLATFORM,
 ]

@@ -79,7 +79,7 @@ KARPENTER = karpenter.Flavour(
             *(f"karpenter.azure.com/sku-{name}" for name in _OF_MACHINE),
             *("karpenter.azure.com/aksnodeclass", "karpenter.azure.com/placement-scope"),
             *(_LABEL + name for name in ("mode", "priority", "scalesetpriority", "os-sku")),
-            *(_LABEL + name for name in ("sku-cpu", "sku-memory", "cluster", "fips_enabled")),
+            *(_LABEL + name for name in ("sku-cpu", "sku-memory", "fips_enabled")),
         ),
         choices=(
             Requirement(karpenter.CAPACITY_TYPE, "In", ("on-demand", "spot")),
@@ -139,7 +139,7 @@ def on_demand_pool() -> PoolFacts:
     return Definition("auto-provisioned", _ON_DEMAND, platform="aks", is_implied=True).facts()
 
 
-def _virtual_nodes() -> PoolFacts:
+def virtual_nodes() -> PoolFacts:
     labels = {"type": "virtual-kubelet", "kubernetes.io/role": "agent", OS: "linux"}
     return Definition(
         "virtual-nodes",
@@ -189,7 +189,7 @@ def _read_cluster(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
     if dig(cluster, "nodeProvisioningProfile", "mode") == "Auto":
         yield on_demand_pool()
     if dig(cluster, "addonProfiles", "aciConnectorLinux", "enabled"):
-        yield _virtual_nodes()
+        yield virtual_nodes()
 
 
 PLATFORM = Platform(
@@ -197,6 +197,7 @@ PLATFORM = Platform(
         "aks",
         marks=(f"{_LABEL}*", "karpenter.azure.com/*"),
         labels=("*.azure.com/*",),
+        on_every_node=(f"{_LABEL}cluster",),  # use-labels; the add-ons of AKS require it
         runs_namespace_plugins=True,
     ),
     readers=[

@@ -1,9 +1,11 @@
 """AKS in Terraform's JSON.
 
 Sources: hashicorp/terraform-provider-azurerm, internal/services/containers
-(kubernetes_nodepool.go, kubernetes_cluster_node_pool_resource.go); AKS's page on spot node pools.
+(kubernetes_nodepool.go, kubernetes_cluster_node_pool_resource.go) and its pages on the two kinds
+of cluster; AKS's pages on spot node pools and on AKS Automatic, which always auto-provisions.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -24,6 +26,7 @@ _CRITICAL_ONLY = "CriticalAddonsOnly=true:NoSchedule"
 
 def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     clusters = list(planned(instances, "azurerm_kubernetes_cluster"))
+    by_name: dict[str, list[Block]] = defaultdict(list)
     for instance, cluster in clusters:
         address, name = instance.address, get_lenient(cluster, "name", str)
         with within(address):
@@ -35,10 +38,16 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
         mode = block(cluster, "node_provisioning_profile").get("mode")
         if mode in ("Auto", Hidden.UNKNOWN, Hidden.SENSITIVE):
             yield TerraformPool(aks.on_demand_pool(), address, name)
+        if cluster.get("aci_connector_linux"):
+            yield TerraformPool(aks.virtual_nodes(), address, name)
+        by_name[name].append(cluster)
+    for instance, cluster in planned(instances, "azurerm_kubernetes_automatic_cluster"):
+        name = get_lenient(cluster, "name", str)
+        yield TerraformPool(aks.on_demand_pool(), instance.address, name)
+    by_name[""] = [cluster for _, cluster in clusters]
     for instance, pool in planned(instances, "azurerm_kubernetes_cluster_node_pool"):
         name = last_part(pool, "kubernetes_cluster_id")  # a new cluster has no id yet
-        owners = [cluster for _, cluster in clusters if name in ("", cluster.get("name"))]
-        owner = owners[0] if len(owners) == 1 else {}
+        owner = by_name[name][0] if len(by_name[name]) == 1 else {}
         with within(instance.address):
             yield _pool(instance.address, pool, name or get_lenient(owner, "name", str), owner)
 

@@ -4,6 +4,7 @@ Sources: botocore's model of the EKS API; awsdocs/amazon-eks-user-guide, latest/
 latest/ug/automode; aws/karpenter-provider-aws, pkg/apis/v1/labels.go.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -14,7 +15,7 @@ from ..._values.errors import show, within
 from ..._values.requirement import Requirement
 from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
-from ..nodes import PodIdentity, Provisioner
+from ..nodes import Clue, PodIdentity, Provisioner
 from ..platform import Cloud, Platform, Reader, Serverless, each
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
@@ -25,6 +26,8 @@ POOL_LABEL = "eks.amazonaws.com/nodegroup"
 CAPACITY_TYPE = "eks.amazonaws.com/capacityType"
 COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
 FARGATE_TAINT = Taint(key=COMPUTE_TYPE, value="fargate", effect="NoSchedule")
+# Each can pass --node-labels to the kubelet.
+CUSTOM_IMAGE, USER_DATA, UNSEEN_TEMPLATE = "custom image", "user data", "launch template"
 
 _OF_KARPENTER = (karpenter.CAPACITY_TYPE, "karpenter.k8s.aws/*", f"{AUTO_PREFIX}*")
 _INSTANCE_LABELS = (
@@ -39,6 +42,7 @@ _BY_CONTROLLERS = (
     *("job-name", "controller-uid", "controller-revision-hash", "pod-template-hash"),
     *("batch.kubernetes.io/*", "statefulset.kubernetes.io/*", "apps.kubernetes.io/*"),
 )
+_WILDCARD = re.compile(r"[*?]")
 # No document says what an EC2 node has under this key, and people set "ec2" themselves.
 ON_EC2 = Requirement(COMPUTE_TYPE, "NotIn", ("fargate", "auto", "hybrid"))
 
@@ -63,6 +67,11 @@ KARPENTER = karpenter.on_aws("EC2NodeClass", _KARPENTER, EC2_PREFIX)
 AUTO_MODE = replace(
     karpenter.on_aws("NodeClass", _AUTO_MODE, AUTO_PREFIX),
     fixed_labels={COMPUTE_TYPE: "auto", OS: "linux"},
+    # Sources: the user guide on Auto Mode's instances, and aws/containers-roadmap#2516.
+    fixed_requirements=(
+        Requirement(f"{AUTO_PREFIX}size", "NotIn", ("nano", "micro", "small")),
+        Requirement(f"{AUTO_PREFIX}cpu", "Gt", ("1",)),
+    ),
 )
 AUTO_MODE_POOLS = ("general-purpose", "system")
 
@@ -84,6 +93,12 @@ def auto_mode_pool(name: str) -> PoolFacts:
 class _FargateProfile:
     selectors: tuple[tuple[str, Mapping[str, Any]], ...]
     """Each is a namespace and labels, in which `*` and `?` are wildcards."""
+
+    def clues(self) -> Iterator[Clue]:
+        for namespace, labels in self.selectors:
+            pairs = ((str(key), str(value)) for key, value in labels.items())
+            literal = (pair for pair in pairs if not _WILDCARD.search("".join(pair)))
+            yield Clue(_WILDCARD.split(namespace)[0], next(literal, None))
 
     def takes(self, pod: PodIdentity) -> bool:
         return any(not missing for missing in self._missing_labels(pod))
@@ -191,6 +206,12 @@ def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) ->
     return Reader(command, recognises, each(lambda data: [read(data.get(wrapper, data))]))
 
 
+def _read_group(group: object) -> PoolFacts:
+    boot = UNSEEN_TEMPLATE if get_lenient(group, "launchTemplate", dict) else ""
+    boot = CUSTOM_IMAGE if get_lenient(group, "amiType", str) == "CUSTOM" else boot
+    return replace(node_group(group).facts(), custom_boot=boot)
+
+
 def _read_profile(profile: object) -> PoolFacts:
     name = name_at(profile, "fargateProfileName")
     return fargate_pool(name, get_lenient(profile, "selectors", list))
@@ -203,7 +224,7 @@ PLATFORM = Platform(
         labels=("*.amazonaws.com/*", "*.aws.com/*", "*.k8s.aws/*", "alpha.eksctl.io/*"),
     ),
     readers=[
-        _describing("aws eks describe-nodegroup", "nodegroup", lambda one: node_group(one).facts()),
+        _describing("aws eks describe-nodegroup", "nodegroup", _read_group),
         _describing("aws eks describe-fargate-profile", "fargateProfile", _read_profile),
     ],
     pool_labels=(POOL_LABEL,),

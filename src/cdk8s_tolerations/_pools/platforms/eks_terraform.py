@@ -1,9 +1,9 @@
 """EKS in Terraform's JSON.
 
-Source: hashicorp/terraform-provider-aws, the pages on these three resources, and real plans.
+Source: hashicorp/terraform-provider-aws, the pages on these resources, and real plans.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..._documents.terraform import Hidden, Instance
@@ -17,11 +17,14 @@ from . import eks
 
 
 def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
+    templates = _launch_templates(instances)
     for instance, group in planned(instances, "aws_eks_node_group"):
         with within(instance.address):
             pool = _node_group(instance.address, group)
             cluster_name = get_lenient(group, "cluster_name", str)
-            yield terraform.terraform_pool(pool, instance.address, cluster_name)
+            read = terraform.terraform_pool(pool, instance.address, cluster_name)
+        boot = _custom_boot(instance, group, templates)
+        yield read._replace(facts=replace(read.facts, custom_boot=boot))
     for instance, cluster in planned(instances, "aws_eks_cluster"):
         auto_mode = block(cluster, "compute_config")
         if not auto_mode.get("enabled"):
@@ -37,6 +40,33 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
         selectors = None if is_hidden else get_lenient(profile, "selector", list)
         cluster_name = get_lenient(profile, "cluster_name", str)
         yield TerraformPool(eks.fargate_pool(name, selectors), instance.address, cluster_name)
+
+
+def _launch_templates(instances: Sequence[Instance]) -> dict[str, str]:
+    """What each adds to a node's boot, or "", under each name that a group may know it by."""
+    found: dict[str, str] = {}
+    for instance, template in planned(instances, "aws_launch_template"):
+        boot = eks.CUSTOM_IMAGE if template.get("image_id") else ""
+        boot = eks.USER_DATA if template.get("user_data") else boot
+        for name in _names_of(template, instance):
+            found[name] = found.get(name) or boot
+    return found
+
+
+def _names_of(template: Block, holder: Instance) -> Iterator[str]:
+    """A template that is yet to be made has no id, and is looked for in the group's own module."""
+    yield from filter(None, (get_lenient(template, field, str) for field in ("id", "name")))
+    if isinstance(template.get("id"), Hidden):
+        yield holder.address.rpartition(f"{holder.type}.")[0]
+
+
+def _custom_boot(instance: Instance, group: Block, templates: Mapping[str, str]) -> str:
+    if group.get("ami_type") == "CUSTOM":
+        return eks.CUSTOM_IMAGE
+    if not group.get("launch_template"):
+        return ""
+    name = next(_names_of(block(group, "launch_template"), instance), None)
+    return eks.UNSEEN_TEMPLATE if name is None else templates.get(name, eks.UNSEEN_TEMPLATE)
 
 
 def _node_group(address: str, group: Block) -> Definition:

@@ -1,9 +1,11 @@
 """eksctl's ClusterConfig.
 
-Source: eksctl-io/eksctl, pkg/apis/eksctl.io/v1alpha5 (types, defaults, validation, auto_mode).
+Source: eksctl-io/eksctl, pkg/apis/eksctl.io/v1alpha5 (types, defaults, validation, auto_mode), and
+`newEFADevicePluginTask`, which installs the device plugin for a group with `efaEnabled`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..._documents.resource import Resource, dig
@@ -18,6 +20,8 @@ from . import aws, eks
 _POOL_LABEL = "alpha.eksctl.io/nodegroup-name"
 _DEFAULT_TYPE = "m5.large"
 _DEFAULT_SIZE = 2
+_EFA = "vpc.amazonaws.com/efa"
+_USER_DATA = ("overrideBootstrapCommand", "preBootstrapCommands", "bottlerocket.settings")
 
 
 def _read(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
@@ -25,7 +29,10 @@ def _read(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
         for group in get_checked(cluster, section, list):
             name = name_at(group, "name")
             with within(f"pool {show(name)}"):
-                yield _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
+                facts = _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
+            assert facts.template is not None
+            template = replace(facts.template, devices=(_EFA,) if group.get("efaEnabled") else ())
+            yield replace(facts, template=template, custom_boot=_custom_boot(group))
     if dig(cluster, "autoModeConfig", "enabled") is True:
         chosen = dig(cluster, "autoModeConfig", "nodePools")
         names = chosen if isinstance(chosen, list) else eks.AUTO_MODE_POOLS
@@ -62,6 +69,14 @@ def _group(name: str, group: dict[str, Any], cluster: object, *, is_managed: boo
         accelerators=aws.accelerators(instance_types),
         max_nodes=_DEFAULT_SIZE if most is None else max(most, 1) if is_managed else most,
     )
+
+
+def _custom_boot(group: dict[str, Any]) -> str:
+    if get_lenient(group, "ami", str) not in ("", "auto", "auto-ssm"):
+        return eks.CUSTOM_IMAGE
+    if any(dig(group, *path.split(".")) for path in _USER_DATA):
+        return eks.USER_DATA
+    return eks.UNSEEN_TEMPLATE if group.get("launchTemplate") else ""
 
 
 def _managed_labels(name: str, group: dict[str, Any]) -> dict[str, str]:

@@ -2,10 +2,11 @@
 
 Sources: google-cloud-container's model of the API; GoogleCloudPlatform/cluster-autoscaler,
 pkg/cloudprovider/gke (labels, machinetypes, templates.go) and pkg/autoprovisioning/injection.go;
-GKE's pages on Arm and Windows workloads.
+GKE's pages on Arm and Windows workloads, and on GPUs in Autopilot.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..._documents.resource import Resource, dig
@@ -24,6 +25,7 @@ PREFIX = "cloud.google.com/gke-"
 SANDBOX = "sandbox.gke.io/runtime"
 ARM_TAINT = Taint(key=ARCH, value="arm64", effect="NoSchedule")
 WINDOWS_TAINT = Taint(key="node.kubernetes.io/os", value="windows", effect="NoSchedule")
+QUEUED_TAINT = Taint(key=f"{PREFIX}queued", value="true", effect="NoSchedule")
 
 _COMPUTE_CLASS = "cloud.google.com/compute-class"
 _TPUS = {
@@ -48,6 +50,11 @@ _ARCHITECTURES = dict.fromkeys(_ARM, "arm64") | dict.fromkeys((*_X86, *_TPUS), "
 
 _NODE_POOL = Provisioner("a GKE node pool", lacks=("karpenter.sh/*",))
 _ON_DEMAND = Provisioner("GKE, on demand", unknown=("*",), is_a_guess=True)
+_AUTOPILOT = replace(
+    _ON_DEMAND,
+    chooses=(f"{PREFIX}accelerator", f"{PREFIX}accelerator-count"),
+    accelerators=(NVIDIA, TPU),
+)
 
 
 def node_pool(pool: dict[str, Any], zones: Sequence[object] = ()) -> Definition:
@@ -84,7 +91,8 @@ def node_pool(pool: dict[str, Any], zones: Sequence[object] = ()) -> Definition:
 
 def on_demand_pool(name: str) -> PoolFacts:
     """Stands for the pools that Autopilot or node auto-provisioning would make for a pod."""
-    return Definition(name, _ON_DEMAND, platform="gke", is_implied=True).facts()
+    maker = _AUTOPILOT if name == "autopilot" else _ON_DEMAND
+    return Definition(name, maker, platform="gke", is_implied=True).facts()
 
 
 def _capacity_labels(config: dict[str, Any]) -> dict[str, object]:
@@ -187,6 +195,8 @@ _EARNED = {
         NormalizedToleration(_COMPUTE_CLASS, "Exists", "", "NoSchedule")
     ),
 }
+# GKE's page on queued provisioning sends pods to such nodes by this annotation, with no toleration.
+_BY_ANNOTATION = {"autoscaling.x-k8s.io/consume-provisioning-request": _tolerating(QUEUED_TAINT)}
 
 
 def _on_demand_name(node: Node) -> str | None:
@@ -199,7 +209,13 @@ def _on_demand_name(node: Node) -> str | None:
 
 _LABELS = ("cloud.google.com/*", "*.gke.io/*")
 PLATFORM = Platform(
-    Cloud("gke", marks=(f"{PREFIX}*",), labels=_LABELS, earned_tolerations=_EARNED),
+    Cloud(
+        "gke",
+        marks=(f"{PREFIX}*",),
+        labels=_LABELS,
+        earned_tolerations=_EARNED,
+        annotation_tolerations=_BY_ANNOTATION,
+    ),
     readers=[
         Reader("gcloud container clusters describe", _is_cluster, each(_read_cluster)),
         Reader("gcloud container node-pools list --format=json", _is_pool, each(_read_pool)),

@@ -2,11 +2,13 @@
 
 Sources: hashicorp/terraform-provider-google, google/services/container (node_config.go,
 resource_container_cluster.go). For the taints that GKE adds:
-GoogleCloudPlatform/cluster-autoscaler, pkg/autoprovisioning/injection.go. For the machines that
-take GPUs: Compute Engine's page "About GPUs".
+GoogleCloudPlatform/cluster-autoscaler, pkg/autoprovisioning/injection.go and
+pkg/provisioningrequests/pods/pods.go. For the machines that take GPUs:
+Compute Engine's page "About GPUs".
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -51,10 +53,15 @@ class _Pool(NamedTuple):
 def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     pools: list[_Pool] = []
     cluster_names = []
+    separate: dict[str, set[str]] = defaultdict(set)
+    for instance in instances:
+        if instance.type == _POOL_TYPE:
+            name = get_lenient(instance.before, "name", str)
+            separate[last_part(instance.before, "cluster")].add(name)
     for instance, cluster in planned(instances, "google_container_cluster"):
         cluster_names.append(get_lenient(cluster, "name", str))
         with within(instance.address):
-            pools += _pools_in(instance, cluster, instances)
+            pools += _pools_in(instance, cluster, separate)
         if on_demand := _on_demand(cluster):
             yield TerraformPool(gke.on_demand_pool(on_demand), instance.address, cluster_names[-1])
     for instance, values in planned(instances, _POOL_TYPE):
@@ -78,18 +85,16 @@ def _on_demand(cluster: Block) -> str | None:
     return "auto-provisioned" if enabled and enabled is not Hidden.COMPUTED else None
 
 
-def _pools_in(instance: Instance, cluster: Block, others: Sequence[Instance]) -> Iterator[_Pool]:
-    """A cluster that exists lists all its pools, even those that are resources of their own."""
+def _pools_in(
+    instance: Instance, cluster: Block, separate: Mapping[str, set[str]]
+) -> Iterator[_Pool]:
+    """A cluster that exists also lists its `separate` pools, which are resources of their own."""
     listed = terraform.known_blocks(cluster, "node_pool", is_computed=True)
     is_autopilot = cluster.get("enable_autopilot") is True
     if not listed and not is_autopilot and cluster.get("node_config") != []:
         listed = [{"name": _DEFAULT_POOL, "node_config": cluster.get("node_config")}]
     of_this_cluster = ("", get_lenient(instance.before, "name", str))
-    left_out = {
-        get_lenient(other.before, "name", str)
-        for other in others
-        if other.type == _POOL_TYPE and last_part(other.before, "cluster") in of_this_cluster
-    }
+    left_out = {name for owner in of_this_cluster for name in separate.get(owner, ())}
     if cluster.get("remove_default_node_pool") is True:
         left_out.add(_DEFAULT_POOL)
     old_pools = get_lenient(instance.before, "node_pool", list)
@@ -118,6 +123,8 @@ def _definition(pool: _Pool) -> Definition:
             prefix=values.get("name_prefix"),
             labels=config.get("labels"),
         )
+    if values.get("node_count") == 0 and not values.get("autoscaling"):
+        definition = replace(definition, max_nodes=0)  # to the API, a maximum of 0 is none
     for name, labels in _LABELS_BY_FIELD.items():
         if hidden_in(config.get(name)):
             definition = terraform.leaving_unknown(definition, labels)
@@ -195,6 +202,8 @@ def _tainted(pool: _Pool, definition: Definition, *, has_plain_pool: bool) -> Te
             added.append(_GPU_TAINT)
         elif _may_have_gpus(pool, definition):
             doubtful.append(_GPU_TAINT)
+    if is_queued := block(pool.values, "queued_provisioning").get("enabled"):
+        (doubtful if hidden_in(is_queued) else added).append(gke.QUEUED_TAINT)
     definition = replace(definition, taints=without_repeats([*own, *added]))
     return terraform.terraform_pool(definition, pool.address, pool.cluster, doubtful)
 

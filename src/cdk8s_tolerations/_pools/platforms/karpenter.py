@@ -1,16 +1,18 @@
 """Karpenter's NodePool, v1 and v1beta1. Each cloud adds labels of its own, by the node class.
 
-Source: kubernetes-sigs/karpenter, pkg/apis/v1/labels.go and pkg/scheduling/requirements.go.
+Source: kubernetes-sigs/karpenter, pkg/apis/v1/labels.go, pkg/scheduling/requirements.go and, for
+limits, the scheduler's `filterByRemainingResources`.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from ..._documents.resource import Document, Resource
 from ..._values.errors import show, within
-from ..._values.requirement import Requirement
+from ..._values.requirement import LabelValue, Requirement, Requirements
 from ..._values.taint import Taint
 from ..fields import PlatformName, check_taints, read_requirement
 from ..labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
@@ -37,6 +39,9 @@ _CHOICES = (
 EC2_PREFIX, AUTO_PREFIX = "karpenter.k8s.aws/instance-", "eks.amazonaws.com/instance-"
 _AWS_PREFIXES = (EC2_PREFIX, AUTO_PREFIX)
 _OF_ANY_CLOUD = ("karpenter.*.*/*", f"{AUTO_PREFIX}*")
+_GPU_LABELS = ("gpu-name", "gpu-manufacturer", "gpu-count", "gpu-memory")
+_IN_EVERY_MACHINE = {"nodes", "cpu", "memory", "ephemeral-storage", "pods"}
+_ZERO = re.compile(r"0+(\.0*)?[A-Za-z]*")
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,19 @@ class Flavour:
     """Given what a NodePool states, the labels that follow."""
     accelerators: Callable[[NodeTemplate], tuple[str, ...] | None]
     fixed_labels: Mapping[str, str] = field(default_factory=dict)
+    fixed_requirements: Requirements = ()
 
     def facts(self, stated: Definition) -> PoolFacts:
-        stated = replace(stated, pool_label=POOL_LABEL, platform=self.platform)
+        required = stated.requirements + self.fixed_requirements
+        stated = replace(
+            stated, pool_label=POOL_LABEL, platform=self.platform, requirements=required
+        )
         template = stated.facts().template
         assert template is not None
+        if not all(
+            template.stated_values(key) for key, operator, _ in required if operator == "In"
+        ):
+            stated = replace(stated, max_nodes=0)  # no machine meets all its requirements
         implied = {**self.fixed_labels, **self.implied(template)}
         return replace(stated, implied=implied, accelerators=self.accelerators(template)).facts()
 
@@ -66,12 +79,20 @@ def provisioner(name: str, chooses: Globs, **knowledge: Any) -> Provisioner:
     )
 
 
-def _implied_on_aws(key: str, value: str) -> dict[str, str]:
+def _implied_on_aws(key: str, value: str) -> dict[str, LabelValue]:
     if key != INSTANCE_TYPE and key not in (f"{prefix}family" for prefix in _AWS_PREFIXES):
         return {}
-    parts = aws.parts(value) if ("." in value) == (key == INSTANCE_TYPE) else {}
+    parts: dict[str, LabelValue] = {}
+    if ("." in value) == (key == INSTANCE_TYPE):
+        parts |= aws.parts(value)
+    if parts and _lacks_gpus(aws.accelerators([value])):
+        parts |= dict.fromkeys(_GPU_LABELS)
     labels = {ARCH: parts.pop("arch")} if "arch" in parts else {}
     return labels | {prefix + name: parts[name] for prefix in _AWS_PREFIXES for name in parts}
+
+
+def _lacks_gpus(accelerators: tuple[str, ...] | None) -> bool:
+    return accelerators is not None and not {NVIDIA, AMD} & {*accelerators}
 
 
 def _follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
@@ -80,11 +101,10 @@ def _follows_on_aws(prefix: str, template: NodeTemplate) -> dict[str, object]:
     for key in (f"{prefix}family", INSTANCE_TYPE):
         by_value = [_implied_on_aws(key, value) for value in template.stated_values(key)]
         for other in by_value[0] if by_value else ():
-            if other.startswith((prefix, ARCH)) and all(other in labels for labels in by_value):
+            if other.startswith((prefix, ARCH)) and all(labels.get(other) for labels in by_value):
                 follows[other] = [labels[other] for labels in by_value]
-    accelerators = _accelerators_on_aws(prefix, template)
-    if accelerators is not None and not {NVIDIA, AMD} & {*accelerators}:
-        gpu_labels = (f"{prefix}gpu-{name}" for name in ("name", "manufacturer", "count", "memory"))
+    if _lacks_gpus(_accelerators_on_aws(prefix, template)):
+        gpu_labels = (prefix + name for name in _GPU_LABELS)
         follows |= {key: None for key in gpu_labels if not template.facts_on(key)}
     return follows
 
@@ -112,22 +132,27 @@ _ANY_KARPENTER = provisioner("Karpenter", _OF_ANY_CLOUD, accelerators=ACCELERATO
 _ANYWHERE = replace(on_aws("", _ANY_KARPENTER, EC2_PREFIX), platform=None)
 
 
-def _read(flavours: Sequence[Flavour], pool: Document) -> Iterator[PoolFacts]:
+def node_pool(flavours: Sequence[Flavour], pool: Document, unknown: Globs = ()) -> PoolFacts:
     name = name_at(pool, "metadata.name")
     with within(f"pool {show(name)}"):
         spec = get_checked(pool, "spec.template.spec", dict)
         check_taints(get_checked(spec, "startupTaints", list))  # they block no ordinary pod
         node_class = get_lenient(spec, "nodeClassRef.kind", str)
         flavour = next((known for known in flavours if known.node_class == node_class), _ANYWHERE)
+        limits = get_lenient(pool, "spec.limits", dict)
+        barred = [resource for resource, limit in limits.items() if _ZERO.fullmatch(str(limit))]
+        most = count_at(pool, "spec.replicas", "spec.limits.nodes")
         stated = Definition(
             name,
             flavour.provisioner,
             taints=get_checked(spec, "taints", list),
             labels=get_checked(pool, "spec.template.metadata.labels", dict),
             requirements=tuple(map(read_requirement, get_checked(spec, "requirements", list))),
-            max_nodes=count_at(pool, "spec.replicas", "spec.limits.nodes"),
+            unknown=unknown,
+            allocatable={resource: 0 for resource in barred if resource in ACCELERATORS},
+            max_nodes=most if _IN_EVERY_MACHINE.isdisjoint(barred) else 0,
         )
-        yield flavour.facts(stated)
+        return flavour.facts(stated)
 
 
 def is_node_pool(resource: Resource) -> bool:
@@ -135,8 +160,9 @@ def is_node_pool(resource: Resource) -> bool:
 
 
 def platform(flavours: Sequence[Flavour]) -> Platform:
+    read = each(lambda pool: [node_pool(flavours, pool)])
     return Platform(
-        readers=[Reader("a Karpenter NodePool", is_node_pool, each(partial(_read, flavours)))],
+        readers=[Reader("a Karpenter NodePool", is_node_pool, read)],
         pool_labels=(POOL_LABEL, "karpenter.sh/provisioner-name"),
         start_up_taints=("karpenter.sh/unregistered",),
         state_taints=(DISRUPTED.key, "karpenter.sh/disruption"),
