@@ -279,7 +279,7 @@ NAMES = ["a\n::warning::b", "`a` ``b", "a|b", "@everyone", "<img src=x> [a](b) *
 def test_names_stay_text(diff, name):
     documents = [manifest(name=name), HELM | {"metadata": {"name": name}}]
     states = {"pools": [{"name": name}], "new_pools": [{"name": name, "taints": ["a:NoExecute"]}]}
-    values = {"values": {name: {"nodeSelector": {name: name}, "schedulerName": name}}}
+    values = {"values": {name: {"affinity": {name: name}, "schedulerName": name}}}
     states["new"] = [documents[0], documents[1] | {"spec": values}]
     lines = diff(documents, flags=["--format=github"], **states).stdout.splitlines()
     levels = [re.match(r"::(\w+) [\w=/.,]+( judged)?::|", line)[1] for line in lines]

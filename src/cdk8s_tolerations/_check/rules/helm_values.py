@@ -11,7 +11,7 @@ from ..._values.normalized import read_toleration
 from ..findings import compose
 from ..respelling import respelling
 from ..workload import Manifest
-from .note import Note
+from .note import Note, without_indexes
 
 # Helm's `tpl`, Flux's substitution, and Argo CD's plugins and build variables.
 _PLACEHOLDERS = ("{{", "$", "<path:")
@@ -25,7 +25,8 @@ def invalid_toleration(manifest: Manifest) -> Iterator[Note]:
             except TolerationsError as error:
                 if not _is_filled_in(written):
                     where = dotted((*location, "tolerations", index))
-                    yield Note(f"{where}: {error}", "warning", about=[(location, str(error))])
+                    about = [(without_indexes(location), str(error))]
+                    yield Note(f"{where}: {error}", "warning", about=about)
 
 
 def unconfirmed(manifest: Manifest) -> Iterator[Note]:
@@ -42,7 +43,8 @@ def unconfirmed(manifest: Manifest) -> Iterator[Note]:
         wanted = " and ".join(str(one.requirement) for one in term)
         fix = next(slips, "correct it, or declare the pool that has that")
         message = compose(f"No pool is known to have {wanted}, as {where} wants.", fix=fix)
-        yield Note(message, about=[(where, one.requirement.key) for one in term])
+        about = [(without_indexes(location), one.requirement.key) for one in term]
+        yield Note(message, about=about)
 
 
 def _is_filled_in(written: object) -> bool:

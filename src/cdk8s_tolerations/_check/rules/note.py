@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ..._documents.resource import Location
 from ..._values.requirement import Requirement
 from ..findings import Severity
 
@@ -19,3 +20,8 @@ class Note(NamedTuple):
     """The tolerations, labels or pools that it concerns: what tells a new finding from an old."""
     unless_a_pod_has: Sequence[Requirement] = ()
     """It is dropped if any workload's labels meet all of these, of which one is an `In`."""
+
+
+def without_indexes(location: Location) -> Location:
+    """A place for `about`, which stays the same when the items of a list move."""
+    return tuple(step for step in location if isinstance(step, str))

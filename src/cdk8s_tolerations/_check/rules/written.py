@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._documents.resource import Location, dotted
 from ..findings import Severity
 from ..workload import Fault, Manifest
-from .note import Note
+from .note import Note, without_indexes
 
 
 def invalid_toleration(manifest: Manifest) -> Iterator[Note]:
@@ -27,7 +27,7 @@ def repeated_key(manifest: Manifest) -> Iterator[Note]:
                 f"{dotted((*location, repeat.key))} is written twice, so the first list is lost "
                 "or the file is refused. Join the two lists.",
                 line=repeat.line,
-                about=[_fields(location)],
+                about=[without_indexes(location)],
             )
 
 
@@ -44,17 +44,13 @@ def invalid_selector(manifest: Manifest) -> Iterator[Note]:
 
 def _move(wrong: Location, right: Location) -> Note:
     message = f"Kubernetes does not read {dotted(wrong)}. Move it to {dotted(right)}."
-    return Note(message, about=[_fields(wrong)])
+    return Note(message, about=[without_indexes(wrong)])
 
 
 def _as_text(fault: Fault) -> str:
     """The toleration at fault, whatever its place in the list and the order of its fields."""
     fields = sorted(map(repr, fault.written.items())) if isinstance(fault.written, dict) else ""
     return fault.reason + repr(fields)
-
-
-def _fields(location: Location) -> Location:
-    return tuple(step for step in location if isinstance(step, str))
 
 
 def _site_of(manifest: Manifest, location: Location) -> str | None:
