@@ -1,6 +1,7 @@
 """A new taint evicts the running pods that `diff` names, when it says."""
 
 import json
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import pytest
 from .cases.evictions import DELAYS, STEP
 from .cases.placements import toleration_near
 from .cluster import manifests
-from .cluster.commands import kubectl, run
+from .cluster.commands import kubectl
 from .cluster.daemon_sets import await_daemon_set_controller, chosen_nodes
 from .cluster.manifests import is_being_deleted, name_of
 from .cluster.sandbox import Sandbox, fresh_name, open_sandbox
@@ -31,6 +32,8 @@ class Pool(NamedTuple):
     has: list[str]
     gets: list[str]
     """The same words go to `kubectl taint` and to `diff --taint`."""
+    closes_late: bool = False
+    """Whether its pods were placed before the taints that it has."""
 
 
 POOLS = {
@@ -38,6 +41,7 @@ POOLS = {
     "two-taints": Pool([], ["retire:NoExecute", "repair=a:NoExecute"]),
     "only-closed": Pool([], ["retire:NoSchedule"]),
     "hardened": Pool(["repair=a:NoSchedule"], ["repair=a:NoExecute"]),
+    "closed-late": Pool(["repair=a:NoSchedule"], ["repair=a:NoExecute"], closes_late=True),
     "leased": Pool([LEASE], ["retire:NoExecute"]),
     "revalued": Pool([LEASE], ["lease=b:NoExecute"]),
     "swapped": Pool([LEASE], ["lease:NoExecute-", "repair=a:NoExecute"]),
@@ -112,14 +116,16 @@ def what_diff_says(workloads: list[dict], folder: Path) -> dict[tuple[str, str],
         json.dumps({"apiVersion": "v1", "kind": "List", "items": workloads})
     )
     arguments = ["diff", folder / "app.json", "--nodes", folder / "pools.json", "--format", "json"]
-    arguments += ["--ignore", "unschedulable"]  # or a stranded workload would fail the command
     for name, pool in POOLS.items():
         for taint in pool.gets:
             arguments += ["--taint", name, taint]
+    # A stranded workload gives exit 1.
+    said = subprocess.run([COMMAND, *arguments], stdout=subprocess.PIPE, check=False).stdout
     return {
         (change["name"], evicted["pool"]): evicted["after_seconds"]
-        for change in json.loads(run(COMMAND, *arguments))["changes"]
+        for change in json.loads(said)["changes"]
         for evicted in change["evicted"]
+        if POOLS[evicted["pool"]].closes_late or not evicted.get("if_still_there")
     }
 
 
@@ -173,11 +179,16 @@ def test_a_new_taint_evicts_whom_diff_says(control_plane, sandbox, seeded, compa
 
     nodes = {pool: fresh_name(pool) for pool in POOLS}
     sandbox.add_nodes(
-        manifests.node(node, taints=map(manifests.taint, POOLS[pool].has))
-        for pool, node in nodes.items()
+        manifests.node(
+            nodes[name], taints=map(manifests.taint, () if pool.closes_late else pool.has)
+        )
+        for name, pool in POOLS.items()
     )
     await_daemon_set_controller(sandbox)
     running = run_everywhere(sandbox, workloads)
+    for name, pool in POOLS.items():
+        if pool.closes_late:
+            kubectl(control_plane.kubeconfig, "taint", "node", nodes[name], *pool.has)
     delays = taint_and_watch(sandbox, control_plane.kubeconfig, nodes, running)
     seen = {
         (pod["spec"]["containers"][0]["name"], pod["spec"]["nodeName"]): when(delays.get(name))
