@@ -179,7 +179,11 @@ SOON, NEVER = exists("a", "NoExecute", 5), exists("a")
             runtime_class(),
             "RuntimeClass safe at scheduling drops a from tolerations.",
         ),
-        (WEB, manifest(schedulerName="volcano"), "Deployment web adds volcano to schedulerName."),
+        (
+            WEB,
+            manifest(schedulerName="volcano"),
+            "Deployment web changes schedulerName from none to volcano.",
+        ),
     ],
 )
 def test_a_changed_field_is_told_with_the_old_and_the_new(diff, old, new, line):
@@ -231,6 +235,7 @@ def test_another_spelling_is_no_change(diff, old, new):
             f"changes requirements from {ZONE} In (a, b, c) to {ZONE}=a",
         ),
         ({"max_nodes": 3}, {"max_nodes": 0}, "changes max_nodes from 3 to 0"),
+        ({}, {"max_nodes": 3}, "changes max_nodes from unknown to 3"),
         ({}, {"allocatable": {"cpu": "8"}}, "adds cpu=8 to allocatable"),
         ({"taints": ["a:PreferNoSchedule"]}, {}, "drops a:PreferNoSchedule from taints"),
     ],
@@ -296,6 +301,13 @@ def test_listed_nodes_lose_a_taint_with_their_definition_and_keep_their_own_labe
     assert output["pool_edits"] == [{"pool": "spot", "field": "taints"}]
 
 
+def test_listed_nodes_go_when_their_pool_is_emptied(diff):
+    old, new = (
+        [*pools(SPOT | {"max_nodes": most}), node("n1", {GROUP: "spot"})] for most in (3, 0)
+    )
+    assert moves(diff([WEB], nodes=old, new_nodes=new)) == {"web": ([], ["spot"])}
+
+
 def test_a_smaller_listed_node_is_told(diff):
     old, new = (
         [*BOTH, node("n1", {GROUP: "spot"}) | {"status": {"allocatable": {"cpu": cpu}}}]
@@ -359,6 +371,23 @@ def test_losing_the_last_pool_fails_though_the_finding_is_a_warning(diff):
     output = diff([idle], new_nodes=pools(GENERAL))
     assert {finding["severity"] for finding in output["new_findings"]} == {"warning"}
     assert output["exit"] == 1
+
+
+def test_the_plain_node_that_the_check_presumes_is_no_pool(diff):
+    old, new = (
+        [karpenter_on("EC2NodeClass", "k", taints=taints)] for taints in ([], ["a:NoSchedule"])
+    )
+    output = diff([WEB], nodes=old, new_nodes=new)
+    assert [finding["rule"] for finding in output["new_findings"]] == ["unconfirmed"]
+    assert (moves(output), output["exit"]) == ({"web": ([], ["k"])}, 1)
+
+
+def test_a_pool_of_no_nodes_strands_its_workloads_and_evicts_none(diff):
+    old, new = (pools(SPOT | {"max_nodes": most, "taints": ["b:NoSchedule"]}) for most in (3, 0))
+    documents = [WEB, manifest(name="let-in", tolerations=[exists("b")])]
+    output = diff(documents, nodes=old, new_nodes=new)
+    assert (moves(output), output["exit"]) == ({"let-in": ([], ["spot"])}, 1)
+    assert not evicted(diff(documents, nodes=new, flags=["--taint", "spot", "a:NoExecute"]))
 
 
 def test_a_workload_that_is_removed_or_never_had_a_pool_is_not_stranded(diff):

@@ -113,7 +113,7 @@ def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
 def _entries(field: str, value: Any) -> list[str]:
     """In one spelling and one order, so that only a change of meaning shows."""
     if not value:
-        return []
+        return ["none"] if field.endswith("Name") else []
     if not isinstance(value, list | dict):
         return [str(value)]
     if isinstance(value, list):
@@ -179,21 +179,19 @@ def pool_edits(old: PoolFacts | None, new: PoolFacts | None) -> Iterator[Edit]:
 def _pool_fields(pool: PoolFacts) -> dict[str, list[str]]:
     template = pool.template
     profile: Any = template and template.profile
-    requirements = (one._replace(values=tuple(sorted(one.values))) for one in pool.requirements)
+    requirements = (one._replace(values=tuple(sorted({*one.values}))) for one in pool.requirements)
     fields: dict[str, Collection[object]] = {
         "taints": pool.taints,
         "labels": _pairs({**pool.labels, **pool.selector}),
         "requirements": list(requirements),
         "allocatable": _pairs(pool.allocatable),
-        "max_nodes": [pool.max_nodes],
-        "platform": [pool.platform],
-        "accelerators": (template and template.accelerators) or (),
+        "max_nodes": ["unknown" if pool.max_nodes is None else pool.max_nodes],
+        "platform": [pool.platform or "unknown"],
+        "devices": (*(template.accelerators or ()), *template.devices) if template else (),
+        "boot": [pool.custom_boot or "standard"],
         "profile": [_text(asdict(profile))] if profile else [],
     }
-    return {
-        name: sorted(str(entry) for entry in entries if entry is not None)
-        for name, entries in fields.items()
-    }
+    return {name: sorted(map(str, entries)) for name, entries in fields.items()}
 
 
 def _node_entries(pool: PoolFacts, other: PoolFacts, told: Collection[str]) -> list[str]:

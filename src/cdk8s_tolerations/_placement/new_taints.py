@@ -9,7 +9,7 @@ from .._pools.platforms import is_ephemeral
 from .._pools.pool import NodePool, facts_of
 from .._values.taint import Taint
 from .cluster import Cluster
-from .node_sets import node_set
+from .node_sets import node_set, positions_in
 
 _GONE = (None, None)
 
@@ -33,6 +33,7 @@ class NewTaints:
         listed = {node.name: (node, pool) for pool in new_pools for node in facts_of(pool).nodes}
         self.successors = dict(successors)
         """Also for nodes with no pool label, which a new taint can put in another pool."""
+        empty = set(positions_in(old.empty))
         positions: dict[Tainting, list[int]] = defaultdict(list)
         for position, (node, pool) in enumerate(zip(old.nodes, old.pool_at, strict=True)):
             same_node, its_pool = listed.get(node.name, _GONE) if isinstance(node, Node) else _GONE
@@ -46,7 +47,7 @@ class NewTaints:
             has = [taint for taint in after if taint not in before]
             has += same_node.taints if same_node else ()
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
-            if gained:
+            if gained and position not in empty:
                 closed_by = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")
                 positions[Tainting(new_pool, had, tuple(gained), closed_by)].append(position)
         self.nodes = {tainting: node_set(members) for tainting, members in positions.items()}

@@ -59,6 +59,7 @@ def _edited(nodes: Sequence[Node], old: NodeTemplate, new: NodeTemplate) -> Iter
     required = [fact for fact in new.requirements if fact not in old.requirements]
     sizes = dict(new.allocatable.items() - old.allocatable.items())
     sizes |= {name: 0 for name in old.accelerators or () if new.has_resource(name) is False}
+    sizes |= {name: 0 for name in old.devices if name not in new.devices}
     for node in nodes:
         own: Mapping[str, str] = node.labels
         if labels or unlabelled:
