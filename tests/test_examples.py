@@ -12,7 +12,7 @@ from support import CDK8S, DATA, ROOT, pod_spec
 
 pytestmark = pytest.mark.xdist_group("examples")  # the tests share each example's synth
 
-# The workflow is no app. tests/ci runs its steps, and `cdk8s synth` is one of them.
+# The workflow is no app. tests/ci runs its steps.
 APPS = sorted(
     {path.name for path in (ROOT / "examples").iterdir() if path.is_dir()} - {"github_actions"}
 )

@@ -1,9 +1,8 @@
 # Shows what a pull request moves or evicts, and fails it on a new error.
 #
-# Copy it to .github/workflows/. It expects three files at the top of the repository:
-#   cdk8s.yaml        whose app runs with plain `python`
+# Copy it to .github/workflows/. It expects two files at the top of the repository:
+#   main.py           a cdk8s app with a PlacementCheck
 #   requirements.txt  which installs the app's packages and cdk8s-tolerations
-#   pools.yaml        or change --nodes and --base-nodes below
 name: Placement
 
 on: pull_request
@@ -27,32 +26,14 @@ jobs:
         with:
           node-version: 24
 
-      - name: Install cdk8s
-        run: npm install --global cdk8s-cli@2
+      - name: Install the app
+        run: pip install --quiet --requirement requirements.txt
 
-      # Each side has its own packages, since an upgrade can move pods too.
-      - name: Synthesize the base
+      - name: Compare it with the base
         run: |
           git worktree add --detach "$RUNNER_TEMP/base" HEAD^1
-          cd "$RUNNER_TEMP/base"
-          python -m venv "$RUNNER_TEMP/base-venv"
-          export PATH="$RUNNER_TEMP/base-venv/bin:$PATH"
-          pip install --quiet --requirement requirements.txt
-          cdk8s synth --no-check-upgrade --output dist
-
-      - name: Synthesize the head
-        run: |
-          python -m venv "$RUNNER_TEMP/head-venv"
-          export PATH="$RUNNER_TEMP/head-venv/bin:$PATH"
-          pip install --quiet --requirement requirements.txt
-          cdk8s synth --no-check-upgrade --output dist
-
-      - name: Compare them
-        run: |
-          export PATH="$RUNNER_TEMP/head-venv/bin:$PATH"
           compare() {
-            cdk8s-tolerations diff dist --nodes pools.yaml \
-              --base "$RUNNER_TEMP/base/dist" --base-nodes "$RUNNER_TEMP/base/pools.yaml" "$@"
+            cdk8s-tolerations diff --app main.py --base-app "$RUNNER_TEMP/base/main.py" "$@"
           }
           # Status 1 is a new error. The second run annotates it, and fails the job.
           compare --format markdown > "$RUNNER_TEMP/diff.md" || [ $? = 1 ]

@@ -11,7 +11,7 @@ import manual_runner
 import pytest
 import yaml
 from git_support import ENVIRONMENT, GUIDE, commit, git
-from support import CDK8S, ROOT, manifest
+from support import ROOT, manifest
 
 RECIPE = ROOT / "examples/github_actions/placement.yaml"
 STEPS = yaml.safe_load(RECIPE.read_text())["jobs"]["diff"]["steps"]
@@ -19,8 +19,10 @@ NOT_COMPARED = "**cdk8s-tolerations:** nothing was compared. The step that faile
 
 APP = """
 import cdk8s
+from cdk8s_tolerations import PlacementCheck, load_pools
 app = cdk8s.App()
 cdk8s.Include(cdk8s.Chart(app, "shop"), "all", url="workloads.yaml")
+PlacementCheck(app, "placement", pools=load_pools("pools.yaml"))
 app.synth()
 """
 POOLS = "pools: [{name: general, labels: {pool: general}}, {name: spot, labels: {pool: spot}}]"
@@ -34,7 +36,6 @@ def workloads(**pool_by_name):
 
 
 PROJECT = {
-    "cdk8s.yaml": "{language: python, app: python main.py}",
     "main.py": APP,
     "requirements.txt": "# PYTHONPATH lends the packages, to keep the test quick.",
     "pools.yaml": POOLS,
@@ -65,7 +66,7 @@ def checkout(folder, base, head):
 def run_job(folder, *, base, head):
     workspace, summary = checkout(folder, base, head), folder / "summary.md"
     (folder / "runner temp").mkdir()
-    tools = [Path(sys.executable).parent, CDK8S.parent, os.environ["PATH"]]
+    tools = [Path(sys.executable).parent, os.environ["PATH"]]
     env = ENVIRONMENT | {
         "PATH": os.pathsep.join(map(str, tools)),
         "PYTHONPATH": os.pathsep.join(sys.path),
@@ -74,7 +75,7 @@ def run_job(folder, *, base, head):
     }
     failed_step, log = None, ""
     for step in STEPS:
-        is_set_up = "uses" in step or step["name"] == "Install cdk8s"
+        is_set_up = "uses" in step or step["name"] == "Install the app"
         if is_set_up or (failed_step and step.get("if") != "${{ !cancelled() }}"):
             continue
         command = ["bash", "-e", "-c", step["run"]]
@@ -117,7 +118,7 @@ def test_a_new_error_fails_and_the_summary_tells_of_both_changes(tmp_path):
         "workloads.yaml": workloads(queue="spot", legacy="gone", web="general"),
     }
     job = run_job(tmp_path, base={}, head=head)
-    assert job.failed_step == "Compare them", job.log
+    assert job.failed_step == "Compare it with the base", job.log
     assert "`Deployment queue` is evicted from `spot` at once" in job.summary
     assert "`Deployment web` is new" in job.summary
     assert "legacy" not in job.summary
@@ -125,13 +126,13 @@ def test_a_new_error_fails_and_the_summary_tells_of_both_changes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "broken", "step", "cause"),
+    ("file", "broken", "cause"),
     [
-        ("main.py", "import misspelt", "Synthesize the base", "No module named 'misspelt'"),
-        ("pools.yaml", "pools: [", "Compare them", "base/pools.yaml"),
+        ("main.py", "import misspelt", "No module named 'misspelt'"),
+        ("pools.yaml", "pools: [", "base/main.py failed"),
     ],
 )
-def test_a_broken_base_never_looks_clean(tmp_path, file, broken, step, cause):
+def test_a_broken_base_never_looks_clean(tmp_path, file, broken, cause):
     job = run_job(tmp_path, base={file: broken}, head={file: "# Mended.\n" + PROJECT[file]})
-    assert (job.failed_step, job.summary) == (step, NOT_COMPARED), job.log
+    assert (job.failed_step, job.summary) == ("Compare it with the base", NOT_COMPARED), job.log
     assert cause in job.log

@@ -1,22 +1,16 @@
 """Runs the rules. `check`, `PlacementCheck` and the command all come through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
 
 from .._documents.resource import Resource, dig
 from .._placement.cluster import Cluster
-from .._placement.pod import Admission
-from .._pools.combining import check_pools
 from .._values.errors import TolerationsError, show, suggest
-from .._values.items import flatten_unordered
-from .examiner import Context, Examiner
 from .findings import Finding, NotJudged
 from .report import Report, Topic
-from .reservations import Reservation
 from .rules import MANIFEST_RULES, RULES, VALUES_RULES, WORKLOAD_RULES
 from .rules.note import Note
 from .sifting import Candidate, sifted
-from .workload import Located, Manifest, Workload
+from .workload import Manifest, Workload
 
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
 
@@ -27,51 +21,27 @@ def check_rule(rule: object) -> str:
     return rule
 
 
-class Checker:
-    def __init__(self, pools: object, ignore: object, *, extended_resources: bool) -> None:
-        self.pools = check_pools(pools)
-        self._ignored = {check_rule(rule) for rule in flatten_unordered(ignore)}
-        self._extended_resources = extended_resources
-
-    @cached_property
-    def _cluster(self) -> Cluster:
-        return Cluster(self.pools)
-
-    def examine(
-        self,
-        objects: Iterable[Located],
-        context: Context,
-        reservations: Sequence[Reservation],
-    ) -> Iterator[Manifest]:
-        admission = Admission(self._cluster, self._extended_resources)
-        examiner = Examiner(admission, context, reservations)
-        return (examiner.examine(resource, source) for resource, source in objects)
-
-    def report(
-        self,
-        manifests: Iterable[Manifest],
-        is_excused: Callable[[Resource, str], bool] = lambda _resource, _rule: False,
-    ) -> Report:
-        workloads: list[Workload] = []
-        not_judged: dict[NotJudged, None] = {}
-        candidates: list[Candidate] = []
-        for manifest in manifests:
-            resource = manifest.resource
-            workloads += () if manifest.is_patch else manifest.workloads
-            if reason := " ".join(manifest.not_judged):
-                skipped = NotJudged(resource.kind, resource.namespace, resource.name, reason)
-                not_judged[skipped] = None
-            for rule, note in _notes(manifest):
-                candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
-        shown: dict[Finding, Topic] = {}
-        silenced: set[Finding] = set()
-        for resource, note, finding in sifted(candidates, workloads):
-            rule = finding.rule
-            if rule in self._ignored or _ignores(resource, rule) or is_excused(resource, rule):
-                silenced.add(finding)
-            else:
-                shown[finding] = Topic(resource, note.about)
-        return Report(list(shown), len(silenced), workloads, list(not_judged), shown, self._cluster)
+def report_on(
+    manifests: Iterable[Manifest], cluster: Cluster, is_silenced: Callable[[Resource, str], bool]
+) -> Report:
+    workloads: list[Workload] = []
+    not_judged: dict[NotJudged, None] = {}
+    candidates: list[Candidate] = []
+    for manifest in manifests:
+        resource = manifest.resource
+        workloads += () if manifest.is_patch else manifest.workloads
+        if reason := " ".join(manifest.not_judged):
+            not_judged[NotJudged(resource.kind, resource.namespace, resource.name, reason)] = None
+        for rule, note in _notes(manifest):
+            candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
+    shown: dict[Finding, Topic] = {}
+    silenced: set[Finding] = set()
+    for resource, note, finding in sifted(candidates, workloads):
+        if _ignores(resource, finding.rule) or is_silenced(resource, finding.rule):
+            silenced.add(finding)
+        else:
+            shown[finding] = Topic(resource, note.about)
+    return Report(list(shown), len(silenced), workloads, list(not_judged), shown, cluster)
 
 
 def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:

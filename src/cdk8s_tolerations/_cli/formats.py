@@ -1,17 +1,23 @@
 """A report as text, JSON, Markdown and GitHub's annotations."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from .._check.findings import Finding, NotJudged, body, heading, title
 from .._check.reasons import reasons
-from .._check.report import Report, cluster_of, error_count, summary, workload_count
+from .._check.report import Report, cluster_of, error_count, summary, workload_count, workloads_of
 from .._check.workload import Workload
 from .._documents.resource import Resource
 from .._pools.pool import facts_of
 from .._values.errors import listed, printable
-from .markup import annotation, fenced, step_summary
-from .terminal import Line
+from . import grid
+from .markup import annotation, code, fenced, step_summary
+from .terminal import Line, console
+
+Reports: TypeAlias = Mapping[str | None, Report]
+"""By the name of each check, or `None` for the only one."""
+_Entry: TypeAlias = Mapping[str, object]
 
 _STYLES = {"error": "bold red", "warning": "bold yellow"}
 
@@ -35,10 +41,16 @@ def not_judged_as_text(not_judged: Iterable[NotJudged]) -> Iterator[Line]:
         yield []
 
 
-def annotations(findings: Iterable[Finding], not_judged: Iterable[NotJudged]) -> Iterator[Line]:
+def prefix_of(check: str | None) -> str:
+    return f"Check {printable(check)}: " if check else ""
+
+
+def annotations(
+    findings: Iterable[Finding], not_judged: Iterable[NotJudged], check: str | None = None
+) -> Iterator[Line]:
     for finding in findings:
         what = title(finding.kind, finding.namespace, finding.name, finding.site)
-        message = f"{what}\n{finding.message}"
+        message = f"{prefix_of(check)}{what}\n{finding.message}"
         file = None if finding.file == "<stdin>" else finding.file
         yield [annotation(finding.severity, finding.rule, message, file, finding.line)]
     for skipped in not_judged:
@@ -54,59 +66,113 @@ def identity_fields(resource: Resource, site: str | None) -> dict[str, object]:
     return {"kind": kind, "namespace": namespace, "name": name, "site": site}
 
 
-def placements_as_json(workloads: Sequence[Workload], report: Report) -> list[Line]:
-    def placed(workload: Workload) -> dict[str, object]:
+def by_check(
+    entries: Mapping[str | None, Mapping[str, Iterable[_Entry]]],
+) -> dict[str, list[_Entry]]:
+    """Joins the lists of JSON entries. Where there are several checks, each entry names its own."""
+    joined: dict[str, list[_Entry]] = {}
+    for check, lists in entries.items():
+        named = {"check": check} if any(entries) else {}
+        for name, some in lists.items():
+            joined.setdefault(name, []).extend({**named, **entry} for entry in some)
+    return joined
+
+
+def under_headings(texts: Mapping[str | None, Iterable[Line]]) -> Iterator[Line]:
+    for position, (check, lines) in enumerate(texts.items()):
+        if check is not None:
+            yield ["\n" if position else "", (f"Check {printable(check)}", "bold underline"), "\n"]
+        yield from lines
+
+
+def placements_as_json(reports: Reports, shown: Collection[Workload]) -> list[Line]:
+    def placed(workload: Workload) -> _Entry:
         pools = [
             {"pool": fit.pool.name, "outcome": fit.outcome.value, "reasons": reasons(fit)}
             for fit in map(workload.placement.fit, workload.placement.pools)
         ]
         return identity_fields(workload.resource, workload.site) | {"pools": pools}
 
-    return as_json(workloads=list(map(placed, workloads)), not_judged=report.not_judged)
+    def entries(report: Report) -> dict[str, Iterable[_Entry]]:
+        workloads = (placed(one) for one in workloads_of(report) if one in shown)
+        return {"workloads": workloads, "not_judged": map(vars, report.not_judged)}
+
+    return as_json(**by_check({check: entries(report) for check, report in reports.items()}))
 
 
-def _text(report: Report, _problems: Sequence[str]) -> Iterator[Line]:
-    for finding in report.findings:
-        yield from finding_as_text(finding)
-    yield from not_judged_as_text(report.not_judged)
-    yield from ([line] for line in _pools_read(report))
-    yield [summary(report)]
-    yield [(_limits(report), "dim")]
+def placements_as_text(
+    reports: Reports, shown: Collection[Workload], *, is_all: bool
+) -> Iterator[Line]:
+    def lines(report: Report) -> Iterator[Line]:
+        if pools := cluster_of(report).pools:
+            workloads = [one for one in workloads_of(report) if one in shown]
+            yield from grid.draw(workloads, pools, max(console().width, 40))
+        if report.not_judged and is_all:
+            yield from [[], *not_judged_as_text(report.not_judged)][:-1]
 
-
-def _json(report: Report, problems: Sequence[str]) -> list[Line]:
-    errors = error_count(report)
-    return as_json(
-        workloads=workload_count(report),
-        errors=errors,
-        warnings=len(report.findings) - errors,
-        silenced=report.silenced,
-        unreadable=problems,
-        pools=[
-            {"name": pool.name, "file": facts_of(pool).file} for pool in cluster_of(report).pools
-        ],
-        findings=report.findings,
-        not_judged=report.not_judged,
+    return under_headings(
+        {
+            check: lines(report)
+            for check, report in reports.items()
+            if is_all or any(one in shown for one in workloads_of(report))
+        }
     )
 
 
-def _markdown(report: Report, problems: Sequence[str]) -> list[Line]:
-    blocks = ["## cdk8s-tolerations", f"{summary(report)} {_limits(report)}"]
-    if pools := "\n".join(_pools_read(report)):
-        blocks.append(fenced(pools))
-    blocks += [f"### unreadable input\n\n{fenced(problem)}" for problem in problems]
-    for finding in sorted(report.findings, key=lambda finding: finding.severity):
-        text = fenced(f"{heading(finding)}\n{body(finding)}")
-        blocks.append(f"### {finding.severity}: {finding.rule}\n\n{text}")
-    if skipped := "\n".join(map(str, report.not_judged)):
-        blocks.append(f"### not judged\n\n{fenced(skipped)}")
+def _text(reports: Reports, _problems: Sequence[str]) -> Iterator[Line]:
+    def lines(report: Report) -> Iterator[Line]:
+        for finding in report.findings:
+            yield from finding_as_text(finding)
+        yield from not_judged_as_text(report.not_judged)
+        yield from ([line] for line in _pools_read(report))
+        yield [summary(report)]
+
+    yield from under_headings({check: lines(report) for check, report in reports.items()})
+    yield [(_limits(reports), "dim")]
+
+
+def _json(reports: Reports, problems: Sequence[str]) -> list[Line]:
+    def entries(report: Report) -> dict[str, Iterable[_Entry]]:
+        pools = cluster_of(report).pools
+        return {
+            "pools": ({"name": pool.name, "file": facts_of(pool).file} for pool in pools),
+            "findings": map(vars, report.findings),
+            "not_judged": map(vars, report.not_judged),
+        }
+
+    lists = by_check({check: entries(report) for check, report in reports.items()})
+    errors = sum(map(error_count, reports.values()))
+    return as_json(
+        workloads=sum(map(workload_count, reports.values())),
+        errors=errors,
+        warnings=len(lists["findings"]) - errors,
+        silenced=sum(report.silenced for report in reports.values()),
+        unreadable=problems,
+        **lists,
+    )
+
+
+def _markdown(reports: Reports, problems: Sequence[str]) -> list[Line]:
+    blocks = []
+    for check, report in reports.items():
+        blocks.append(f"## cdk8s-tolerations{f': {code(check)}' if check else ''}")
+        blocks.append(f"{summary(report)} {_limits(reports)}")
+        if pools := "\n".join(_pools_read(report)):
+            blocks.append(fenced(pools))
+        blocks += [f"### unreadable input\n\n{fenced(problem)}" for problem in problems]
+        for finding in sorted(report.findings, key=lambda finding: finding.severity):
+            text = fenced(f"{heading(finding)}\n{body(finding)}")
+            blocks.append(f"### {finding.severity}: {finding.rule}\n\n{text}")
+        if skipped := "\n".join(map(str, report.not_judged)):
+            blocks.append(f"### not judged\n\n{fenced(skipped)}")
     return [[step_summary(blocks)]]
 
 
-def _github(report: Report, problems: Sequence[str]) -> Iterator[Line]:
+def _github(reports: Reports, problems: Sequence[str]) -> Iterator[Line]:
     yield from ([annotation("error", "unreadable input", problem)] for problem in problems)
-    yield from annotations(report.findings, report.not_judged)
-    yield [summary(report)]
+    for check, report in reports.items():
+        yield from annotations(report.findings, report.not_judged, check)
+        yield [prefix_of(check) + summary(report)]
 
 
 def _pools_read(report: Report) -> list[str]:
@@ -116,13 +182,13 @@ def _pools_read(report: Report) -> list[str]:
     return [printable(f"Pools from {file}: {listed(names[file])}") for file in names if file]
 
 
-def _limits(report: Report) -> str:
-    if cluster_of(report).pools:
+def _limits(reports: Reports) -> str:
+    if any(cluster_of(report).pools for report in reports.values()):
         return "Each is judged alone on an empty cluster: volumes, ports and other pods are not."
     return "Without pools from --nodes, placement is not judged."
 
 
-OF_REPORT: dict[str, Callable[[Report, Sequence[str]], Iterable[Line]]] = {
+OF_REPORTS: dict[str, Callable[[Reports, Sequence[str]], Iterable[Line]]] = {
     "text": _text,
     "json": _json,
     "markdown": _markdown,

@@ -1,18 +1,15 @@
-"""Reads what the command line names and checks it. One bad file does not stop the others."""
+"""Reads what the command line names. One bad file does not stop the others."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
-from .._check.engine import Checker
 from .._check.findings import NotJudged
-from .._check.report import Report
 from .._check.reservations import Reservation, read_reservations
 from .._check.workload import Located
 from .._documents.search import Search
-from .._edits.policies.admitting import context_of
 from .._pools.load import search_pools
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
@@ -20,6 +17,8 @@ from .._workloads.components import Kind
 from .._workloads.registry import Kinds, read_entries
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
+
+Paths: TypeAlias = tuple[str, ...]
 
 _UNRENDERED = "Its templates are not rendered. Check the output of `helm template`."
 
@@ -39,26 +38,18 @@ class Inputs(ProgressDisplay):
         self.problems = self._search.problems
         """Why some of the input could not be used."""
         self.warnings = self._search.warnings
-        self._pool_paths: tuple[str, ...] = ()
-        self._checker = partial(Checker, ignore=ignore, extended_resources=extended_resources)
+        self.ignore, self.extended_resources = ignore, extended_resources
         self.pools = cache(self._pools)
         self.objects = cache(self._objects)
-        entries: dict[str, Kind] = {}
+        self.entries: dict[str, Kind] = {}
         for file in custom_resources:
             with self.noting_problems():
-                entries |= read_entries(file)
-        self._kinds = Kinds(entries)
+                self.entries |= read_entries(file)
 
-    def check(
-        self, paths: tuple[str, ...], pools: Sequence[NodePool], kept: Sequence[Reservation] = ()
-    ) -> Report:
-        objects, checker = self.objects(paths), self._checker(pools)
-        context = context_of([resource for resource, _ in objects], self._kinds)
-        examined = checker.examine(objects, context, kept)
-        report = checker.report(self.track("Checking", examined, len(objects)))
-        charts = self._charts_at([*paths, *self._pool_paths])
-        unrendered = [NotJudged("Chart", None, chart, _UNRENDERED) for chart in charts]
-        return replace(report, not_judged=[*report.not_judged, *unrendered])
+    def charts(self, paths: Sequence[str]) -> list[NotJudged]:
+        """The Helm charts that were passed over there."""
+        charts = {chart for path in paths for chart in self._search.charts.get(path, ())}
+        return [NotJudged("Chart", None, chart, _UNRENDERED) for chart in sorted(charts)]
 
     def reservations(self, texts: Sequence[str], pools: Sequence[NodePool]) -> list[Reservation]:
         """Each text is `pool=namespace,namespace`."""
@@ -79,13 +70,12 @@ class Inputs(ProgressDisplay):
         except TolerationsError as error:
             self.problems[str(error)] = None
 
-    def _pools(self, paths: tuple[str, ...]) -> list[NodePool]:
-        self._pool_paths = paths
+    def _pools(self, paths: Paths) -> list[NodePool]:
         with self.noting_problems():
             return search_pools(paths, self._search)
         return []  # half of a cluster would give false errors
 
-    def _objects(self, paths: tuple[str, ...]) -> list[Located]:
+    def _objects(self, paths: Paths) -> list[Located]:
         files = {
             real_path: (file, path)
             for path in paths
@@ -96,16 +86,13 @@ class Inputs(ProgressDisplay):
             with self.noting_problems():
                 objects += self._search.objects_in(file, path)
         if not self.problems and not any(resource.is_manifest for resource, _ in objects):
-            maker = "helm template" if self._charts_at(paths) else "cdk8s synth"
+            maker = "helm template" if self.charts(paths) else "cdk8s synth"
             self.problems[
                 f"{printable(', '.join(paths))}: no manifest was found. Give YAML or JSON with "
                 f"apiVersion and kind, such as what `{maker}` writes."
             ] = None
-        self.problems |= dict.fromkeys(misspelt_kinds(objects, self._kinds))
+        self.problems |= dict.fromkeys(misspelt_kinds(objects, Kinds(self.entries)))
         return objects
-
-    def _charts_at(self, paths: Sequence[str]) -> list[str]:
-        return sorted({chart for path in paths for chart in self._search.charts.get(path, ())})
 
     def _show_reading(self, file: str, share: float) -> None:
         self.update(f"Reading {printable(Path(file).name)}", share)

@@ -6,41 +6,30 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NoReturn, TypeVar
 
 import click
 
-from .._check.comparison import compare
+from .._check.comparison import State, compare
 from .._check.report import error_count, named, workloads_of
 from .._check.rules import RULES
 from .._values.errors import TolerationsError
-from . import catalog, changes, formats, grid
-from .inputs import Inputs
+from . import catalog, changes, formats
+from .inputs import Inputs, Paths
 from .markup import with_overflow_noted
-from .states import state, with_taints
+from .states import States, base_of_app, read_source, states_of, with_taints
 from .terminal import Line, console, plain, print_lines
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
-_Paths = tuple[str, ...]
 
 
 def _repeatable(flag: str, metavar: str, text: str, **more: Any) -> Callable[[_Command], _Command]:
     return click.option(flag, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more)
 
 
-_paths = click.argument(
-    "paths", nargs=-1, metavar="[PATH]...", callback=lambda _ctx, _name, paths: paths or ("dist",)
-)
-_extended_resources = click.option(
-    "--extended-resource-toleration",
-    "extended_resources",
-    is_flag=True,
-    help="The cluster runs the ExtendedResourceToleration plugin. EKS, GKE and AKS need no flag.",
-)
-_custom_resources = _repeatable(
-    "--custom-resources", "FILE", "Where more kinds keep their pods, as for add_custom_resources."
-)
-_exclude = _repeatable("--exclude", "GLOB", "Pass over these files or folders, under --nodes too.")
+_APP = "A cdk8s program to run in place of PATH. Its PlacementChecks give the pools and the rest."
+_CUSTOM_RESOURCES = "Where more kinds keep their pods, as for add_custom_resources."
 _NODES = (
     "A file or folder of node pools: a pools file, kubectl get nodes, Karpenter, eksctl, "
     "kOps, terraform show -json, or what aws, gcloud or az print."
@@ -56,26 +45,35 @@ def _format(*more: str) -> Callable[[_Command], _Command]:
     )
 
 
-def _judging(command: _Command) -> _Command:
-    """The flags that `check` and `diff` share."""
-    options = [
-        click.option(
-            "--ignore",
-            multiple=True,
-            metavar="RULE",
-            type=click.Choice(list(RULES)),
-            help=f"Silence a rule. Repeatable. One of: {', '.join(RULES)}.",
-        ),
-        _extended_resources,
-        click.option("--strict", is_flag=True, help="Exit with 1 on a warning too."),
-        _format("markdown", "github"),
-        _repeatable("--reserve", "POOL=NAMESPACE,...", _RESERVE),
-        _custom_resources,
-        _exclude,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _with(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+_reading = _with(
+    click.argument("paths", nargs=-1, metavar="[PATH]..."),
+    click.option("--app", metavar="FILE", help=_APP),
+    _repeatable("--nodes", "FILE", _NODES),
+    click.option(
+        "--extended-resource-toleration",
+        "extended_resources",
+        is_flag=True,
+        help="The cluster runs that admission plugin. EKS, GKE and AKS need no flag.",
+    ),
+    _repeatable("--custom-resources", "FILE", _CUSTOM_RESOURCES),
+    _repeatable("--exclude", "GLOB", "Pass over these files or folders, under --nodes too."),
+)
+_judging = _with(
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="RULE",
+        type=click.Choice(list(RULES)),
+        help=f"Silence a rule. Repeatable. One of: {', '.join(RULES)}.",
+    ),
+    click.option("--strict", is_flag=True, help="Exit with 1 on a warning too."),
+    _format("markdown", "github"),
+    _repeatable("--reserve", "POOL=NAMESPACE,...", _RESERVE),
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -93,12 +91,9 @@ def cli() -> None:
 
 
 @cli.command()
-@_paths
-@_repeatable("--nodes", "FILE", _NODES)
+@_reading
 @_judging
-def check(
-    paths: _Paths, nodes: _Paths, reserve: Sequence[str], strict: bool, output: str, **flags: Any
-) -> None:
+def check(reserve: Sequence[str], strict: bool, output: str, **flags: Any) -> None:
     """Report wrong tolerations, and pods that would stay Pending.
 
     PATH is a file, a folder, or - for standard input; dist by default. Each workload is judged
@@ -111,27 +106,27 @@ def check(
     \b
     Examples:
       cdk8s-tolerations check --nodes pools.yaml
+      cdk8s-tolerations check --app main.py
       kubectl get nodes -o json | cdk8s-tolerations check dist --nodes -
       helm template ./chart | cdk8s-tolerations check - --strict --format json
     """
+    given = _given(flags)
     with Inputs(**flags) as inputs:
-        pools = inputs.pools(nodes)
-        report = inputs.check(paths, pools, inputs.reservations(reserve, pools))
-    if output != "text" or not inputs.problems or report.findings or workloads_of(report):
-        _print(formats.OF_REPORT[output](report, list(inputs.problems)), output)
+        source = read_source(inputs, *given)
+        reports = _reports(states_of(inputs, source, inputs.reservations(reserve, source.pools)))
+    has_any = any(report.findings or workloads_of(report) for report in reports.values())
+    if output != "text" or not inputs.problems or has_any:
+        _print(formats.OF_REPORTS[output](reports, list(inputs.problems)), output)
     _stop_on_problems(inputs)
-    sys.exit(1 if error_count(report) or (strict and report.findings) else 0)
+    fails = any(error_count(one) or (strict and one.findings) for one in reports.values())
+    sys.exit(1 if fails else 0)
 
 
 @cli.command()
-@_paths
-@_repeatable("--nodes", "FILE", _NODES, required=True)
+@_reading
 @click.option("--workload", metavar="NAME", help="Show only [Kind/][namespace/]name.")
-@_extended_resources
 @_format()
-@_custom_resources
-@_exclude
-def explain(paths: _Paths, nodes: _Paths, workload: str | None, output: str, **flags: Any) -> None:
+def explain(workload: str | None, output: str, **flags: Any) -> None:
     """Draw a grid of workloads against pools.
 
     PATH is a file, a folder, or - for standard input; dist by default.
@@ -141,35 +136,37 @@ def explain(paths: _Paths, nodes: _Paths, workload: str | None, output: str, **f
       cdk8s-tolerations explain --nodes pools.yaml
       cdk8s-tolerations explain dist --nodes nodes.json --workload Job/trainer
     """
+    given = _given(flags, needs_pools=True)
     with Inputs(**flags) as inputs:
-        pools = inputs.pools(nodes)
-        report = inputs.check(paths, pools)
-    workloads = workloads_of(report)
+        source = read_source(inputs, *given)
+        reports = _reports(states_of(inputs, source))
+    workloads = [one for report in reports.values() for one in workloads_of(report)]
     with inputs.noting_problems():
-        if pools and (workloads or not inputs.problems):
-            shown = workloads if workload is None else named(workloads, workload)
+        if source.pools and (workloads or not inputs.problems):
+            shown = set(workloads if workload is None else named(workloads, workload))
             if output == "json":
-                print_lines(formats.placements_as_json(shown, report))
+                print_lines(formats.placements_as_json(reports, shown))
             else:
-                print_lines(grid.draw(shown, pools, max(console().width, 40)))
-                if report.not_judged and workload is None:
-                    print_lines([[], *formats.not_judged_as_text(report.not_judged)][:-1])
+                print_lines(formats.placements_as_text(reports, shown, is_all=workload is None))
+        elif not inputs.problems:
+            raise TolerationsError(
+                "The app's PlacementCheck has no pools. Give it some, or --nodes."
+            )
     _stop_on_problems(inputs)
 
 
 @cli.command()
-@_paths
-@_repeatable("--nodes", "FILE", _NODES, required=True)
+@_reading
+@click.option("--base-app", metavar="FILE", help="The old program, as for --app.")
 @_repeatable("--base", "PATH", "The old manifests.")
 @_repeatable("--base-nodes", "FILE", "The old pools.")
 @_repeatable("--taint", "POOL TAINT", _TAINT, type=(str, str))
 @_judging
 def diff(  # noqa: PLR0913 - one for each flag
     *,
-    paths: _Paths,
-    nodes: _Paths,
-    base: _Paths,
-    base_nodes: _Paths,
+    base_app: str | None,
+    base: Paths,
+    base_nodes: Paths,
     taint: Sequence[tuple[str, str]],
     reserve: Sequence[str],
     strict: bool,
@@ -178,8 +175,8 @@ def diff(  # noqa: PLR0913 - one for each flag
 ) -> None:
     """Show what a change moves, strands or evicts.
 
-    PATH and --nodes are the new state. --base and --base-nodes are the old one, and each defaults
-    to the new.
+    PATH or --app, and --nodes, are the new state. --base or --base-app, and --base-nodes, are the
+    old one, and each defaults to the new.
 
     Exits with 1 for an error that the old state did not have or a workload that loses its last
     pool, and under --strict for any new finding, lost pool or eviction. Exits with 2 when either
@@ -187,20 +184,33 @@ def diff(  # noqa: PLR0913 - one for each flag
 
     \b
     Examples:
+      cdk8s-tolerations diff --app main.py --base-app old/main.py
       cdk8s-tolerations diff dist --base old/dist --nodes pools.yaml
       cdk8s-tolerations diff --nodes plan.json --base-nodes state.json
       cdk8s-tolerations diff --nodes pools.yaml --taint spot retire:NoExecute
     """
+    paths, app, nodes = _given(flags, needs_pools=True)
+    if app and not (base_app or base or base_nodes or taint):
+        raise click.UsageError("--app needs one of --base-app, --base, --base-nodes and --taint.")
+    if base_app and (base or not app):
+        raise click.UsageError("--base-app goes with --app, and takes the place of --base.")
     with Inputs(**flags) as inputs:
-        old_pools, pools = inputs.pools(base_nodes or nodes), inputs.pools(nodes)
-        pools = with_taints(inputs, pools, taint)
-        reserved = inputs.reservations(reserve, pools)
-        old = state(inputs, base or paths, old_pools, reserved)
-        new = state(inputs, paths, pools, reserved)
-        comparison = compare(old, new)
+        new = read_source(inputs, paths, app, nodes)
+        if app and not base_app:
+            old = base_of_app(inputs, new, base, base_nodes)
+        else:
+            old = read_source(inputs, base or paths, base_app, base_nodes or nodes)
+        new = with_taints(inputs, new, taint)
+        reserved = inputs.reservations(reserve, new.pools)
+        has_several = len(old.checks) > 1 or len(new.checks) > 1
+        before, after = (states_of(inputs, one, reserved, named=has_several) for one in (old, new))
+        comparisons = {
+            name: compare(before.get(name, State()), after.get(name, State()))
+            for name in {**after, **before}
+        }
     _stop_on_problems(inputs)  # half of a state would look like a clean one, or like a purge
-    _print(changes.OF_COMPARISON[output]({None: comparison}), output)
-    sys.exit(1 if comparison.fails(strict=strict) else 0)
+    _print(changes.OF_COMPARISON[output](comparisons), output)
+    sys.exit(1 if any(one.fails(strict=strict) for one in comparisons.values()) else 0)
 
 
 @cli.command()
@@ -223,6 +233,20 @@ def presets(name: str | None, module: str | None) -> None:
             click.echo(catalog.as_yaml(catalog.find(name, module)))
     except TolerationsError as error:
         _give_up([str(error)])
+
+
+def _given(flags: dict[str, Any], *, needs_pools: bool = False) -> tuple[Paths, str | None, Paths]:
+    """Takes the manifests and the pools out of the flags."""
+    paths, app, nodes = flags.pop("paths"), flags.pop("app"), flags.pop("nodes")
+    if paths and app:
+        raise click.UsageError("--app takes the place of PATH. Give one of the two.")
+    if needs_pools and not (nodes or app):
+        raise click.UsageError("Missing option '--nodes', or '--app'.")
+    return paths or ("dist",), app, nodes
+
+
+def _reports(states: States) -> formats.Reports:
+    return {name: state.check(state.pools) for name, state in states.items()}
 
 
 def _print(lines: Iterable[Line], output: str) -> None:

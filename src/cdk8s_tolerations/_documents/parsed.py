@@ -40,3 +40,6 @@ class Parsed:
             for location, mapping in (mappings_in(resource.data) if self.repeats else ())
             for repeat in self.repeats.get(id(mapping), ())
         ]
+
+
+NO_FILE = Parsed(None, [])

@@ -1,19 +1,25 @@
 """Checks as plain data, which the synth, `check` and the command all run in the same way."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from .._check.engine import Checker, check_rule
-from .._check.examiner import Context
+from .._check.engine import check_rule, report_on
+from .._check.examiner import Context, Examiner
+from .._check.findings import NotJudged
 from .._check.report import Report
 from .._check.reservations import Reservation
 from .._check.workload import Located, Manifest
 from .._documents.resource import Resource
+from .._placement.cluster import Cluster
+from .._placement.pod import Admission
 from .._pools.combining import check_pools
 from .._pools.pool import NodePool
 from .._values.items import flatten_unordered
+from .._workloads.neighbours import Neighbours
 from .._workloads.registry import Kinds, PodPath
+from .._workloads.resolve import resolve
 from .policies.admitting import context_of
 from .tree import lineage_of
 
@@ -38,7 +44,7 @@ class Check(NamedTuple):
 
     def is_silenced(self, resource: Resource, rule: str) -> bool:
         paths = lineage_of(resource.construct_path or "")
-        return any((path, rule) in self.silences for path in paths)
+        return rule in self.ignore or any((path, rule) in self.silences for path in paths)
 
 
 class Handover(NamedTuple):
@@ -47,7 +53,7 @@ class Handover(NamedTuple):
     resources: list[Resource]
     checks: dict[str, Check]
     """By the path of each `PlacementCheck`."""
-    entries: Mapping[str, Any]
+    entries: dict[str, Any]
     """As a custom resources file has them."""
     pod_paths: list[PodPath]
 
@@ -58,17 +64,36 @@ class Judge:
         self._resources = [resource for resource, _ in objects]
         self._context = cache(self._context_of)
         self.by_scope: dict[str, list[Located]] = {check.scope: [] for check in checks}
-        self.unchecked: list[Located] = []
+        self._unchecked: list[Resource] = []
         for located in objects:
             scopes = self.by_scope.keys() & lineage_of(located[0].construct_path or "")
-            for within in [self.by_scope[scope] for scope in scopes] or [self.unchecked]:
-                within.append(located)
+            for scope in scopes:
+                self.by_scope[scope].append(located)
+            if not scopes:
+                self._unchecked.append(located[0])
 
-    def report(self, check: Check, track: _Track = lambda manifests, _total: manifests) -> Report:
-        checker = Checker(check.pools, check.ignore, extended_resources=check.extended_resources)
+    def report(
+        self,
+        check: Check,
+        pools: Sequence[NodePool] | None = None,
+        track: _Track = lambda manifests, _total: manifests,
+    ) -> Report:
+        """`diff` gives `pools`: those of the check, with what the other state knows of them."""
+        admission = Admission(
+            Cluster(check.pools if pools is None else pools), check.extended_resources
+        )
+        examiner = Examiner(admission, self._context(check.pools), check.reservations)
         objects = self.by_scope[check.scope]
-        manifests = checker.examine(objects, self._context(check.pools), check.reservations)
-        return checker.report(track(manifests, len(objects)), check.is_silenced)
+        manifests = track(starmap(examiner.examine, objects), len(objects))
+        return report_on(manifests, admission.cluster, check.is_silenced)
+
+    def outside_every_check(self) -> dict[Resource, NotJudged]:
+        neighbours = Neighbours(self._resources)
+        return {
+            one: NotJudged(one.kind, one.namespace, one.name, "No PlacementCheck has it in scope.")
+            for one in self._unchecked
+            if (pods := resolve(one, self._kinds, neighbours)).sites or pods.not_judged
+        }
 
     def _context_of(self, pools: tuple[NodePool, ...]) -> Context:
         def is_for_them(policy: Resource) -> bool:

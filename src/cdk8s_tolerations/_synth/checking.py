@@ -1,23 +1,21 @@
 """Runs each `PlacementCheck`. Only an app with a check or a policy loads this and `_check`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 
 from .._check.engine import check_rule
 from .._check.reservations import Reservation
-from .._documents.parsed import Parsed
+from .._documents.parsed import NO_FILE
 from .._edits.calls import Origin
 from .._edits.diagnostics import Notice
 from .._edits.judging import Check, Judge, clusters_of
 from .._edits.planning import Plan
 from .._edits.policies.manifests import PODS, Found, policies_in
 from .._edits.record import Record
-from .._edits.tree import Tree, label
+from .._edits.tree import label
 from .._pools.pool import NodePool, pool_named
 from .._values.syntax import check_namespace
-
-_NO_FILE = Parsed(None, [])
 
 
 class CheckRequest:
@@ -44,9 +42,8 @@ class CheckRequest:
             dict.fromkeys(checked)
         )
 
-    def within(self, tree: Tree) -> Check:
+    def within(self, paths: Mapping[Record, str]) -> Check:
         """With each construct as the path that it has in this synth."""
-        paths = tree.paths
         reservations = [
             Reservation(
                 pool,
@@ -60,7 +57,7 @@ class CheckRequest:
 
 
 def judge_of(requests: Sequence[CheckRequest], plan: Plan) -> Judge:
-    objects = [(resource, _NO_FILE) for resource in plan.resources]
+    objects = [(resource, NO_FILE) for resource in plan.resources]
     return Judge([request.check for request in requests], objects, plan.kinds)
 
 

@@ -8,20 +8,19 @@ from pathlib import Path
 import cdk8s
 
 from .._edits.judging import Handover
+from .._edits.planning import Plan
 from .bridge import bridge
+from .checking import CheckRequest
 from .outcome import describe_faults
 
 
 def main(program: str, output: str) -> None:
-    apps: dict[cdk8s.App, Handover] = {}
+    apps: dict[cdk8s.App, tuple[list[CheckRequest], Plan]] = {}
     synth_yaml = cdk8s.App.synth_yaml
 
     def hand_over(app: cdk8s.App) -> None:
         bridge().record_of(app)  # it may have made no call
-        requests, plan = bridge().preview(app)
-        entries = {name: kind.written for name, kind in plan.kinds.entries.items()}
-        checks = {request.path: request.within(plan.tree) for request in requests}
-        apps[app] = Handover(plan.resources, checks, entries, plan.kinds.pod_paths)
+        apps[app] = bridge().preview(app)
 
     def hand_over_and_render(app: cdk8s.App) -> str:
         hand_over(app)
@@ -34,7 +33,25 @@ def main(program: str, output: str) -> None:
     try:
         runpy.run_path(program, run_name="__main__")
     finally:  # it may end with sys.exit(0)
-        Path(output).write_bytes(pickle.dumps(list(apps.values())))
+        if apps:
+            Path(output).write_bytes(pickle.dumps(_as_one(list(apps.values()))))
+
+
+def _as_one(apps: list[tuple[list[CheckRequest], Plan]]) -> Handover:
+    """Of several apps, the paths begin with `app1`, `app2` and so on."""
+    whole = Handover([], {}, {}, [])
+    for number, (requests, plan) in enumerate(apps, start=1):
+        root = f"app{number}/" if len(apps) > 1 else ""
+        paths = {record: f"{root}{path}".rstrip("/") for record, path in plan.tree.paths.items()}
+        for resource in plan.resources:
+            resource.construct_path = f"{root}{resource.construct_path}"
+        for request in requests:
+            scope = f"{root}{request.check.scope}".rstrip("/")
+            whole.checks[root + request.path] = request.within(paths)._replace(scope=scope)
+        whole.resources.extend(plan.resources)
+        whole.entries.update({name: kind.written for name, kind in plan.kinds.entries.items()})
+        whole.pod_paths.extend(plan.kinds.pod_paths)
+    return whole
 
 
 if __name__ == "__main__":

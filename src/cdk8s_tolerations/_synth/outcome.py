@@ -49,7 +49,7 @@ def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     findings: dict[Finding, bool] = {}  # with whether each fails the synth
     not_judged: dict[str, None] = {}
     for check in checks:
-        report = judge.report(check.within(plan.tree))
+        report = judge.report(check.within(plan.tree.paths))
         not_judged |= dict.fromkeys(map(str, report.not_judged))
         for finding in report.findings:
             fails = check.strict or finding.severity == "error"

@@ -116,7 +116,7 @@ class PlacementCheck(Construct):
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
         requests, plan = bridge().preview(self)
-        return judge_of(requests, plan).report(self._request.within(plan.tree))
+        return judge_of(requests, plan).report(self._request.within(plan.tree.paths))
 
     def pools_for(self, construct: IConstruct, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.

@@ -1,0 +1,162 @@
+"""`--app` and `--base-app`: real cdk8s programs, each in a process of its own."""
+
+import json
+import textwrap
+
+import pytest
+from command_support import POOLS, run, save
+from support import manifest
+
+START = """
+import cdk8s
+from cdk8s_tolerations import NodePool, PlacementCheck, Scheduling, load_pools
+
+def pod(scope, name, kind="Pod", version="v1", **spec):
+    made = cdk8s.ApiObject(scope, name, api_version=version, kind=kind, metadata={"name": name})
+    made.add_json_patch(cdk8s.JsonPatch.add("/spec", {"containers": [{"name": "app"}], **spec}))
+    return made
+
+general = NodePool("general", labels={"pool": "general"})
+db = NodePool("db", labels={"pool": "db"}, taints=["db:NoSchedule"])
+app = cdk8s.App(outdir="out")
+chart = cdk8s.Chart(app, "shop")
+"""
+CLUSTERS = """
+pod(chart, "stray")
+for name, pools in {"dev": [general], "prod": [general, db]}.items():
+    cluster = cdk8s.Chart(app, name)
+    pod(cluster, "web", **(CHANGE if name == "prod" else {}))
+    PlacementCheck(cluster, "check", pools=pools)
+app.synth()
+"""
+
+
+def program(folder, text):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "main.py").write_text(START + textwrap.dedent(text))
+    return folder / "main.py"
+
+
+def as_json(*arguments):
+    done = run(*arguments, "--format=json")
+    assert done.stderr == ""
+    return done.exit_code, json.loads(done.stdout)
+
+
+def test_the_check_hands_over_all_that_it_knows_and_nothing_is_written(tmp_path):
+    save(tmp_path / "pools.yaml", POOLS)
+    (tmp_path / "cdk8s.yaml").write_text("app: python src/main.py")
+    main = program(
+        tmp_path / "src",
+        """
+        import sys, neighbour
+        print("noise"), print("more noise", file=sys.stderr)
+        owner, intruder = pod(chart, "owner"), pod(chart, "intruder")
+        excused = pod(chart, "excused", tolerations=[{"operator": "Exists"}])
+        Scheduling.of(chart).pin(db, names=["owner", "intruder"])
+        for kind in ("Widget", "Gadget"):
+            pod(chart, kind.lower(), kind, "example.com/v1", nodeSelector={"pool": "db"})
+        entry = {"exact": True, "pods": [{"path": "spec"}]}
+        Scheduling.of(app).add_custom_resources({"example.com/Widget": entry})
+        Scheduling.of(app).add_pod_path("example.com/Gadget", "spec")
+        pools = load_pools("pools.yaml")
+        check = PlacementCheck(app, "check", pools=pools, ignore=["blanket-toleration"])
+        check.reserve("db", owner).ignore(excused, "reserved-pool", reason="It is a backup.")
+        if __name__ == "__main__":
+            app.synth()
+            sys.exit(0)
+        """,
+    )
+    (tmp_path / "src/neighbour.py").touch()
+    before = set(tmp_path.rglob("*"))
+    code, report = as_json("check", "--app", main)
+    assert [(one["name"], one["rule"], one["severity"]) for one in report["findings"]] == [
+        ("intruder", "reserved-pool", "error"),
+        ("widget", "unschedulable", "error"),
+        ("gadget", "unschedulable", "warning"),
+    ]
+    assert (code, report["silenced"], set(tmp_path.rglob("*"))) == (1, 2, before)
+    assert "Scheduling.of(" in report["findings"][1]["message"]
+    assert "check" not in report["findings"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("raise ValueError('no such tier')", "ValueError: no such tier"),
+        ("pod(chart, 'web'); app.synth()", "has no PlacementCheck"),
+        ("PlacementCheck(app, 'check')", "ended without a synth"),
+        (
+            "Scheduling.of(pod(chart, 'web', nodeSelector={'pool': 'a'})).pin(db); app.synth()",
+            "cannot be pinned",
+        ),
+    ],
+)
+def test_an_app_that_hands_nothing_over_gives_exit_2_and_the_cause(tmp_path, text, cause):
+    done = run("check", "--app", program(tmp_path, text))
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["check", "--app=absent.py"], "absent.py is not a file"),
+        (["check", "dist", "--app=main.py"], "takes the place of PATH"),
+        (["diff", "--app=main.py"], "needs one of --base-app"),
+        (["diff", "--nodes=pools.yaml", "--base-app=main.py"], "goes with --app"),
+    ],
+)
+def test_flags_that_do_not_go_together_are_refused(arguments, cause):
+    done = run(*arguments)
+    assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_nodes_serve_an_app_with_no_check_and_synth_yaml_counts_as_a_synth(tmp_path):
+    main = program(tmp_path, "pod(chart, 'web'); assert 'web' in app.synth_yaml()")
+    _, said = as_json("explain", "--app", main, "--nodes", save(tmp_path / "pools.yaml", POOLS))
+    assert [pool["outcome"] for pool in said["workloads"][0]["pools"]] == ["fits", "blocked"]
+
+
+def test_each_check_has_its_own_pools_and_a_workload_outside_them_is_listed(tmp_path):
+    old = program(tmp_path / "old", CLUSTERS.replace("CHANGE", "{}"))
+    new = program(tmp_path / "new", CLUSTERS.replace("CHANGE", "{'nodeSelector': db.selector}"))
+    _, report = as_json("check", "--app", new)
+    assert [(one["check"], one["name"]) for one in report["findings"]] == [("prod/check", "web")]
+    assert [(one["check"], one["name"]) for one in report["not_judged"]] == [(None, "stray")]
+
+    code, changes = as_json("diff", "--app", new, "--base-app", old)
+    assert [(one["check"], one["loses"]) for one in changes["changes"]] == [
+        ("prod/check", ["general"])
+    ]
+    assert (code, [one["field"] for one in changes["edits"]]) == (1, ["nodeSelector"])
+
+    for cluster in ("dev", "prod"):
+        save(tmp_path / f"dist/0001-{cluster}.k8s.yaml", manifest("Pod"))
+    save(tmp_path / "dist/shop.k8s.yaml", manifest("Pod", "stray"))
+    assert as_json("diff", "--app", new, "--base", tmp_path / "dist") == (code, changes)
+
+
+def test_what_the_base_flags_leave_out_is_the_apps(tmp_path):
+    text = "pod(chart, 'web'); PlacementCheck(app, 'check', pools=[general, db]); app.synth()"
+    main = program(tmp_path, text)
+    code, changes = as_json("diff", "--app", main, "--taint", "general", "old:NoExecute")
+    assert (code, changes["changes"][0]["evicted"][0]["pool"]) == (1, "general")
+    open_db = {"pools": [POOLS["pools"][0], {"name": "db", "labels": {"pool": "db"}}]}
+    code, changes = as_json("diff", "--app", main, "--base-nodes", save(tmp_path / "p", open_db))
+    assert (code, changes["changes"][0]["loses"]) == (0, ["db"])
+
+
+def test_two_apps_of_one_program_are_both_judged(tmp_path):
+    text = """
+    for pool in (general, db):
+        app = cdk8s.App()
+        pod(cdk8s.Chart(app, "shop"), "web")
+        PlacementCheck(app, "check", pools=[pool])
+        app.synth()
+    """
+    _, report = as_json("check", "--app", program(tmp_path, text))
+    assert (report["workloads"], [one["check"] for one in report["findings"]]) == (
+        2,
+        ["app2/check"],
+    )
