@@ -175,7 +175,7 @@ def bounded_tolerations(size):
 
 
 def bounds_checked(size):
-    nodes = [node(number, [f"rank={number}:NoSchedule"]) for number in range(size)]
+    nodes = [node(number, [f"rank={number}:NoExecute"]) for number in range(size)]
     return lambda: check(workloads(tolerations=bounded_tolerations(size)), load_pools(nodes))
 
 

@@ -1,5 +1,6 @@
 """The NoExecute taints that let a pod in, and evict it later."""
 
+from .._values.covering import CoverIndex
 from .._values.normalized import NormalizedToleration, seconds_to_eviction
 from .admission import Tolerations
 from .fit import Eviction
@@ -9,10 +10,15 @@ from .taint_index import TaintIndex
 
 class Evictions:
     def __init__(self, index: TaintIndex, tolerations: Tolerations) -> None:
-        deciding: dict[int, NormalizedToleration] = {}
+        in_order: CoverIndex[None] = CoverIndex()
         for toleration in tolerations:
-            for number in index.tolerated([toleration]):
-                deciding.setdefault(number, toleration)  # the first match times an eviction
+            in_order.add(toleration, None)
+        deciding: dict[int, NormalizedToleration] = {}
+        for number in index.tolerated(tolerations):
+            taint = index.taints[number]
+            exact = NormalizedToleration(taint.key, "Equal", taint.value or "", taint["effect"])
+            if match := in_order.first_covering(exact):
+                deciding[number] = match[0]  # the first match times an eviction
         self._index = index
         self.by_taint = {
             number: Eviction(index.taints[number], seconds)

@@ -82,7 +82,7 @@ def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> 
         definitions[facts.name].append(facts)
     listed = {facts.name: facts for facts in stated if not facts.template}
     makers = {facts.template.provisioner for facts in stated if facts.template} - {None}
-    kept = []
+    kept: dict[str, list[PoolFacts]] = defaultdict(list)
     for facts in (facts for facts in everything if facts.is_implied):
         maker = facts.some_node.provisioner
         if maker and maker.stands_for in makers:
@@ -93,9 +93,9 @@ def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> 
         name = facts.name
         if namesakes or (nodes and not _are_one_pool(facts, nodes)):
             name = f"{facts.name}[{next(iter(facts.selector), 'implied')}]"
-        if (named := replace(facts, name=name)) not in kept:
-            kept.append(named)
-    return kept
+        if (named := replace(facts, name=name)) not in kept[name]:
+            kept[name].append(named)
+    return [facts for namesakes in kept.values() for facts in namesakes]
 
 
 def _joined(one: PoolFacts, other: PoolFacts) -> PoolFacts:
