@@ -8,9 +8,8 @@ import yaml
 from support import exists, manifest, nest, node, pod_spec, verdict
 
 from cdk8s_tolerations import NodePool, check, load_pools
-from cdk8s_tolerations._check.engine import Checker
 from cdk8s_tolerations._documents.parsed import Parsed
-from cdk8s_tolerations._edits.policies.admitting import context_of
+from cdk8s_tolerations._edits.judging import Check, Judge
 from cdk8s_tolerations._workloads.registry import Kinds
 
 GENERAL = NodePool("general", labels={"pool": "general"})
@@ -118,11 +117,9 @@ def test_equal_with_no_value_is_a_near_miss_wherever_the_pod_could_have_gone():
 
 def fix_in(file, document, pools):
     source = Parsed(file, [document])
-    resources, checker = list(source.resources()), Checker(pools, (), extended_resources=False)
-    located = [(resource, source) for resource in resources]
-    (finding,) = checker.report(
-        checker.examine(located, context_of(resources, Kinds()), ())
-    ).findings
+    asked = Check.of(pools, (), extended_resources=False)
+    located = [(resource, source) for resource in source.resources()]
+    (finding,) = Judge([asked], located, Kinds()).report(asked).findings
     return finding.message.rpartition("\n")[2]
 
 

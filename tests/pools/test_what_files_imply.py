@@ -3,7 +3,7 @@
 import pytest
 from support import asking, eksctl, karpenter_on, karpenter_pool, kops, manifest, node, verdict
 
-from cdk8s_tolerations import NodePool, TolerationsError, check, load_pools
+from cdk8s_tolerations import NodePool, check, load_pools
 
 ARCH, OS, ZONE = "kubernetes.io/arch", "kubernetes.io/os", "topology.kubernetes.io/zone"
 TYPE, CAPACITY = "node.kubernetes.io/instance-type", "karpenter.sh/capacity-type"
@@ -275,5 +275,4 @@ def test_nodes_and_their_definition_are_one_pool_wherever_they_meet():
 def test_two_providers_pools_of_one_name_are_not_joined():
     nodes = [node("n", {key: "p"}) for key in (f"{EKS}nodegroup", "karpenter.sh/nodepool")]
     assert names(*nodes, ec2()) == [f"p[{EKS}nodegroup]", "p"]
-    with pytest.raises(TolerationsError, match='Two pools are named "p"'):
-        load_pools([nodes[0], ec2()])
+    assert sorted(names(nodes[0], ec2())) == ["p", f"p[{EKS}nodegroup]"]

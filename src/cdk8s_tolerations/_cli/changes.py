@@ -9,7 +9,16 @@ from .._check.edits import Edit
 from .._check.evicted import Evicted
 from .._check.findings import heading, title
 from .._values.errors import counted, listed, printable
-from .formats import annotations, as_json, finding_as_text, identity_fields
+from .formats import (
+    annotations,
+    as_json,
+    by_check,
+    finding_as_text,
+    identity_fields,
+    not_judged_as_text,
+    prefix_of,
+    under_headings,
+)
 from .markup import annotation, code, fenced
 from .terminal import Line
 
@@ -104,10 +113,7 @@ def _summary(comparison: Comparison) -> str:
 
 
 def _text(comparisons: Comparisons) -> Iterator[Line]:
-    for position, (check, comparison) in enumerate(comparisons.items()):
-        if check is not None:
-            yield ["\n" if position else "", (f"Check {printable(check)}", "bold underline"), "\n"]
-        yield from _text_of_one(comparison)
+    return under_headings({check: _text_of_one(one) for check, one in comparisons.items()})
 
 
 def _text_of_one(comparison: Comparison) -> Iterator[Line]:
@@ -125,17 +131,12 @@ def _text_of_one(comparison: Comparison) -> Iterator[Line]:
             yield [f"  {finding.rule}  {heading(finding)}"]
         yield []
     if not comparison.is_empty:
-        yield from ([str(skipped), "\n"] for skipped in comparison.not_judged)
+        yield from not_judged_as_text(comparison.not_judged)
     yield [_summary(comparison)]
 
 
 def _json(comparisons: Comparisons) -> list[Line]:
-    fields: dict[str, list[dict[str, object]]] = {}
-    for check, comparison in comparisons.items():
-        named = {} if check is None else {"check": check}
-        for name, entries in _entries(comparison).items():
-            fields.setdefault(name, []).extend(named | entry for entry in entries)
-    return as_json(**fields)
+    return as_json(**by_check({check: _entries(one) for check, one in comparisons.items()}))
 
 
 def _entries(comparison: Comparison) -> dict[str, Iterable[dict[str, object]]]:
@@ -219,12 +220,12 @@ def _markdown_items(comparison: Comparison) -> dict[str, list[str]]:
 
 def _github(comparisons: Comparisons) -> Iterator[Line]:
     for check, comparison in comparisons.items():
-        prefix = "" if check is None else f"Check {printable(check)}: "
+        prefix = prefix_of(check)
         for section in _sections(comparison, printable):
             for sentence in section.sentences:
                 yield [annotation(section.level, section.heading, prefix + sentence)]
         if not comparison.is_empty:
-            yield from annotations(comparison.new_findings, comparison.not_judged)
+            yield from annotations(comparison.new_findings, comparison.not_judged, check)
         yield [prefix + _summary(comparison)]
 
 

@@ -46,7 +46,7 @@ def prefix_of(check: str | None) -> str:
 
 
 def annotations(
-    findings: Iterable[Finding], not_judged: Iterable[NotJudged], check: str | None = None
+    findings: Iterable[Finding], not_judged: Iterable[NotJudged], check: str | None
 ) -> Iterator[Line]:
     for finding in findings:
         what = title(finding.kind, finding.namespace, finding.name, finding.site)

@@ -32,13 +32,18 @@ def combined(sources: Iterable[PoolFacts]) -> list[NodePool]:
         for label in _pool_labels(facts):
             owners[label].append(facts.name)
     defined = {label: names[0] for label, names in owners.items() if len(names) == 1}
+    definitions = {facts.name: facts for facts in everything if facts.template}
     pools: dict[str, PoolFacts] = {}
     for facts in everything:
         # Nodes keep the name of their definition even where a namesake made them add to it.
-        name = facts.name
+        name, named = facts.name, facts
         if not facts.template and len(facts.selector) == 1:
-            name = defined.get(next(iter(facts.selector.items())), name)
-        pools[name] = _joined(pools[name], facts) if name in pools else facts
+            key, value = next(iter(facts.selector.items()))
+            name = defined.get((key, value), name)
+            if name in definitions and not _are_one_pool(definitions[name], facts):
+                name += f"[{key}]"  # another provider's nodes
+                named = replace(facts, name=name)
+        pools[name] = _joined(pools[name], facts) if name in pools else named
     return [pool_of(facts) for facts in sorted(pools.values(), key=lambda pool: pool.is_implied)]
 
 

@@ -2,10 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..._placement.fit import Doubt, Insufficient, NoNode, PoolFit, Unmet, Unseen, Untolerated
+from ..._placement.fit import (
+    Blocker,
+    Doubt,
+    Insufficient,
+    NoNode,
+    PoolFit,
+    Unmet,
+    Unseen,
+    Untolerated,
+)
+from ..._placement.placement import Placement
 from ..._placement.pod import Pod
+from ..._podspec.selection import AFFINITY, NODE_SELECTOR
 from ..._pools.platforms import is_start_up
 from ..._pools.pool import facts_of
+from ..._values.errors import listed
 from ..._values.quantity import is_extended
 from .. import fixes
 from ..findings import compose
@@ -18,6 +30,7 @@ from .note import Note
 from .unlisted import Proviso, unlisted_home
 
 _FEW_POOLS = 3
+_FIELD_OF_SOURCE = {NODE_SELECTOR: "nodeSelector", AFFINITY: "affinity"}
 _PLUGIN = (
     " EKS, GKE and AKS tolerate a taint that is named after a requested resource: if that "
     "ExtendedResourceToleration plugin runs here, give the pools a platform, or pass the flag."
@@ -67,7 +80,25 @@ def unconfirmed(workload: Workload) -> Iterator[Note]:
 
 def _proviso(workload: Workload) -> Proviso | None:
     """Each cause of doubt found here turns `unschedulable` into `unconfirmed`."""
-    return unlisted_home(workload.placement)
+    return unlisted_home(workload.placement) or _by_a_foreign_policy(workload.placement)
+
+
+def _by_a_foreign_policy(placement: Placement) -> Proviso | None:
+    policies = placement.pod.site.mutated_by
+    for fit in placement.fits if policies and not placement.pod.is_daemon_set else ():
+        fields = sorted(set(map(_field_behind, fit.blockers)))
+        if policies and policies.keys() >= set(fields):
+            names = dict.fromkeys(f"{policies[one].kind} {policies[one].name}" for one in fields)
+            condition = f"{listed(list(names))} changes its {listed(fields)}"
+            return Proviso(condition, "pass the pods as they run, or ignore this rule here")
+    return None
+
+
+def _field_behind(blocker: Blocker) -> str:
+    """That of the pod spec which a policy would have to write, or "" if none would help."""
+    if isinstance(blocker, Unmet):
+        return _FIELD_OF_SOURCE.get(blocker.constraint.source, "")
+    return "tolerations" if isinstance(blocker, Untolerated) else ""
 
 
 def _nearly_fitting(workload: Workload, fit: PoolFit) -> Note:
