@@ -55,6 +55,21 @@ def calls_by_name(size):
     return work
 
 
+def calls_by_site(size):
+    chart = chart_of_pods(size)
+    for number in range(size):
+        ray = cdk8s.ApiObject(chart, f"ray-{number}", api_version="ray.io/v1", kind="RayCluster")
+        group = {"groupName": f"group-{number}", "template": {"spec": {}}}
+        ray.add_json_patch(cdk8s.JsonPatch.add("/spec", {"workerGroupSpecs": [group]}))
+
+    def work():
+        for number in range(size):
+            Scheduling.of(chart).tolerate(f"key-{number}", sites=[f"group-{number}"])
+        chart.node.root.synth_yaml()
+
+    return work
+
+
 def tolerations_added(size):
     chart = cdk8s.Testing.chart()
     pod(chart, "web", [{"key": "team", "value": f"own-{number}"} for number in range(size)])
@@ -217,6 +232,7 @@ AXES = [
     ("check: nodes that each have their own taint", tainted_nodes, 500),
     ("synth: one call repeated on a scope for each workload", calls_repeated, 200),
     ("synth: a call with names= for each workload", calls_by_name, 200),
+    ("synth: a call with sites= for each custom resource", calls_by_site, 100),
     ("synth: tolerations on one pod", tolerations_added, 200),
 ]
 

@@ -6,7 +6,7 @@ python        runs, in a namespace that the page shares
 pycon         runs as a doctest, in that namespace
 console       each `$ command` runs, and must print the lines below it; a last `...` cuts them
 file=PATH     is written to PATH
-in=PATH       must stand in the file PATH
+in=PATH       must stand in the file PATH, which is the repository's if it starts with src/
 rule=ID       is a diff of a pod spec: before it the rule has a finding, and after it none has
 sh            is not run here: it installs or builds, which .ci/run does, or it needs a cloud
 
@@ -78,7 +78,8 @@ def run(language, marks, text, namespace):
         Path(marks["file"]).parent.mkdir(exist_ok=True)
         Path(marks["file"]).write_text(text)
     elif "in" in marks:
-        assert text in Path(marks["in"]).read_text()
+        folder = Path(__file__).parents[1] if marks["in"].startswith("src/") else Path.cwd()
+        assert text in (folder / marks["in"]).read_text()
     elif "rule" in marks:
         assert marks["rule"] in rules_found(text, marks, dropping="+")
         assert rules_found(text, marks, dropping="-") == []

@@ -66,24 +66,20 @@ class Diagnostics:
         """Calls that revoked something."""
         self.exclusions: set[tuple[Record, Record]] = set()
         """Each scope and excluded construct that kept some call from some pods."""
+        self.sites_within: defaultdict[Record, list[tuple[Resource, list[str]]]] = defaultdict(list)
+        """Each scope's custom resources, with their sites."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
         self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
-        self._seen_sites: defaultdict[Call, list[list[str]]] = defaultdict(list)
         self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
 
-    def meet(self, call: Call, resource: Resource) -> None:
+    def meet(self, call: Call, resource: Resource, sites: Iterable[str] = ()) -> None:
         """The call applies to an object with pods, be they in its reach or not."""
         matched = self._matched_names[call]
+        if sites:
+            self._matched_sites[call].update(sites)
         if call.targets.names:
             matched.update(call.targets.names_matching(resource))
-
-    def meet_sites(
-        self, call: Call, resource: Resource, matched: Iterable[str], sites: list[str]
-    ) -> None:
-        self.meet(call, resource)
-        self._matched_sites[call].update(matched)
-        self._seen_sites[call].append(sites)
 
     def fail(self, path: str, message: str) -> None:
         self.faults[printable(f"{label(path)} {message}")] = None
@@ -97,7 +93,7 @@ class Diagnostics:
             has_idle_call = False
             for call in record.calls:
                 texts = list(self._shortfalls_of(call, is_whole=tree.is_whole))
-                if (idle := list(self._why_idle(call))) and tree.is_rendered_whole(path):
+                if (idle := list(self._why_idle(call, record))) and tree.is_rendered_whole(path):
                     texts, has_idle_call = texts + idle, True
                 for text in texts:
                     yield Notice(call.origin, f"{call.verb}() on {label(path)} {text}")
@@ -113,12 +109,17 @@ class Diagnostics:
             if is_whole or shortfall is not Shortfall.LENDER_MISSING:
                 yield shortfall.value.format(workloads=listed(workloads), details=listed(details))
 
-    def _why_idle(self, call: Call) -> Iterator[str]:
+    def _sites_in_reach(self, call: Call, scope: Record) -> list[str]:
+        within = self.sites_within[scope]
+        lists = (sites for one, sites in within if call.targets.include(one, one.group_kind))
+        return list(dict.fromkeys(chain.from_iterable(lists)))
+
+    def _why_idle(self, call: Call, scope: Record) -> Iterator[str]:
         kinds = f" of the kinds {', '.join(call.targets.kinds)}" if call.targets.kinds else ""
         matched = self._matched_names.get(call, ())
         unmatched = [show(name) for name in call.targets.names if name not in matched]
         sites = [show(word) for word in call.targets.sites if word not in self._matched_sites[call]]
-        if sites and (seen := list(dict.fromkeys(chain(*self._seen_sites[call])))):
+        if sites and (seen := self._sites_in_reach(call, scope)):
             yield f"reached no site {listed(sites)}. The sites are {listed(seen)}."
         elif sites:
             yield f"reached no site {listed(sites)}, nor any custom resource that has sites."

@@ -73,17 +73,15 @@ class Drafter:
 
     def _matching_a_site(self, resource: Resource, pods: Pods, calls: Calls) -> Calls:
         """The calls, less those whose `sites=` names nothing here."""
-        if not any(scoped.sites for scoped in calls):
+        if not self._has_sites:
             return calls
+        if places := [layer.describe() for layer in pods.places()]:
+            for scope in self._tree.above(resource.construct_path or ""):
+                self._diagnostics.sites_within[scope.record].append((resource, places))
         paths = pods.paths_named(word for scoped in calls for word in scoped.sites)
-        places, kept = [layer.describe() for layer in pods.places()], []
-        for scoped in calls:
-            matched = [word for word in scoped.sites if paths[word]]
-            if scoped.sites and places:
-                self._diagnostics.meet_sites(scoped.call, resource, matched, places)
-            if matched or not scoped.sites:
-                kept.append(scoped)
-        return tuple(kept)
+        for scoped in (one for one in calls if one.sites and places):
+            self._diagnostics.meet(scoped.call, resource, filter(paths.get, scoped.sites))
+        return tuple(one for one in calls if not one.sites or any(map(paths.get, one.sites)))
 
     def _draft_custom(
         self, resource: Resource, pods: Pods, calls: Calls, excluded: list[Call]
@@ -167,7 +165,8 @@ class Drafter:
 
     def _applicable(self, resource: Resource, pods: Pods) -> tuple[Calls, list[Call]]:
         is_daemon_set = bool(pods.sites) and all(site.is_daemon_set for site in pods.sites)
-        return applicable(self._tree, resource, is_daemon_set=is_daemon_set)
+        words = {word for layer in pods.places() for word in layer.words} if self._has_sites else ()
+        return applicable(self._tree, resource, words, is_daemon_set=is_daemon_set)
 
     def _note(self, resource: Resource, draft: Draft, calls: Calls, excluded: list[Call]) -> None:
         diagnostics, path = self._diagnostics, resource.construct_path or ""

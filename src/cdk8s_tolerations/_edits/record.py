@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import product
 
 from .._documents.resource import Resource
 from .._values.errors import TolerationsError
 from .._workloads.components import Kind
-from .._workloads.names import NameIndex
+from .._workloads.names import NameIndex, is_exact
 from .._workloads.registry import PodPath
 from .calls import Call, Origin, Pin, Revoke, Spread, Tolerate
 
@@ -27,7 +27,8 @@ class Record:
         # By contest, kind, name and site.
         self._claims: dict[tuple[Hashable, ...], Call] = {}
         # Positions in `calls`, so that a workload meets only the calls that could name it.
-        self._without_names: list[int] = []
+        self._for_any: list[int] = []
+        self._by_site: dict[str, list[int]] = {}
         self._by_name: NameIndex[int] = NameIndex()
 
     def add(self, *calls: Call) -> None:
@@ -43,16 +44,22 @@ class Record:
         is_empty = isinstance(call, Tolerate | Revoke) and not call.tolerations
         if is_empty or identity in self._identities:
             return
-        for pattern in call.targets.names:
-            self._by_name.add(pattern, len(self.calls))
-        if not call.targets.names:
-            self._without_names.append(len(self.calls))
+        names, sites, position = call.targets.names, call.targets.sites, len(self.calls)
+        if names:
+            for pattern in names:
+                self._by_name.add(pattern, position)
+        elif sites and all(map(is_exact, sites)):
+            for word in sites:
+                self._by_site.setdefault(word, []).append(position)
+        else:
+            self._for_any.append(position)
         self._identities.add(identity)
         self.calls.append(call)
 
-    def calls_for(self, resource: Resource, kind: str) -> list[Call]:
-        """The calls that name this object or none, in the order that they were made."""
-        positions = sorted([*self._without_names, *self._by_name.matching(resource)])
+    def calls_for(self, resource: Resource, kind: str, sites: Iterable[str]) -> list[Call]:
+        """Those that could be for this object or its sites, in the order that they were made."""
+        by_site = (position for word in sites for position in self._by_site.get(word, ()))
+        positions = sorted({*self._for_any, *self._by_name.matching(resource), *by_site})
         candidates = [self.calls[position] for position in positions]
         return [call for call in candidates if call.targets.include(resource, kind)]
 

@@ -1,6 +1,6 @@
 """Which calls apply to an object, and which of those win."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -39,7 +39,9 @@ Calls: TypeAlias = tuple[ScopedCall, ...]
 """Nearest scope first, and within a scope in the order that they were made."""
 
 
-def applicable(tree: Tree, resource: Resource, *, is_daemon_set: bool) -> tuple[Calls, list[Call]]:
+def applicable(
+    tree: Tree, resource: Resource, sites: Collection[str] = (), *, is_daemon_set: bool
+) -> tuple[Calls, list[Call]]:
     """The calls that apply, and those that would but for an `exclude()`."""
     scopes, kind = tree.above(resource.construct_path or ""), kind_name(resource.group_kind)
     calls: list[ScopedCall] = []
@@ -47,7 +49,7 @@ def applicable(tree: Tree, resource: Resource, *, is_daemon_set: bool) -> tuple[
     for distance, scope in enumerate(scopes):
         is_the_scope = distance <= 1 and tree.stands_for(scope, resource)
         excludes = any(inner in scope.record.excluded for _, inner in scopes)
-        for call in scope.record.calls_for(resource, kind):
+        for call in scope.record.calls_for(resource, kind, sites):
             targets = call.targets
             is_aimed = is_the_scope or bool(targets)
             if is_daemon_set and not (is_aimed or call.reaches_daemon_sets):

@@ -14,7 +14,7 @@ class TolerationsError(ValueError):
 
 
 class SchedulingWarning(UserWarning):
-    """A `Scheduling` call did not have its full effect at synth."""
+    """A `Scheduling` call did not have its full effect, or `load_pools` passed something over."""
 
 
 @contextmanager
