@@ -175,7 +175,7 @@ def test_no_replicas_is_a_warning_and_a_patch_is_not_placed():
     ("fields", "text"),
     [
         ({"nodeSelector": {"spot": True}}, "nodeSelector: spot=True is not a string"),
-        ({"nodeSelector": {"a": "${POOL}"}}, "is not a valid value"),
+        ({"nodeSelector": {"a": "5$"}}, "is not a valid value"),
         ({"nodeSelector": ["a"]}, "is not a mapping"),
         ({"affinity": affinity([("a", "in", "b")])}, 'Did you mean "In"'),
         ({"affinity": affinity([("a", "In")])}, "matchExpressions[0]: a In has no values"),

@@ -401,7 +401,7 @@ CALLS_LEAF = nest("steps.0.0.template", "leaf")
         ("TrainJob", {}, "does not name"),
         ("ClusterPolicy", {}, "GPU nodes"),
         ("LLMInferenceService", {"baseRefs": [{}]}, "baseRefs"),
-        ("TaskRun", nest("podTemplate.nodeSelector.pool", "$(params.pool)"), "at run time"),
+        ("TaskRun", nest("podTemplate.nodeSelector.pool", "$(params.pool)"), "is a placeholder"),
         ("Workflow", nest("templates.0.dag.tasks.0.templateRef.name", "a"), "templateRef"),
         (
             "Workflow",

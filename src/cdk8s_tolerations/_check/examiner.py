@@ -14,6 +14,7 @@ from .._placement.placement import Placement
 from .._placement.pod import Admission, RuntimeClass, class_name
 from .._placement.scheduler import Scheduler
 from .._podspec.misplaced import misplaced_fields
+from .._podspec.placeholders import placeholder_in, why_unsettled
 from .._podspec.selector_faults import AFFINITIES, GATED_FIELDS, selector_faults
 from .._values.errors import TolerationsError
 from .._values.normalized import (
@@ -81,34 +82,45 @@ class Examiner:
             reservation for reservation in self._reservations if not reservation.admits(resource)
         ]
         aims = {} if kind in BUILT_IN else pods.aims()
-        manifest.workloads = [
-            Workload(
-                resource,
-                self._place(manifest, self._context.with_our_policies(resource, site), pods),
-                _aim(pods, site, aims),
-                [] if manifest.is_patch else reserved,
-                source.name,
-            )
-            for site in pods.sites
-            if not site.not_judged
-        ]
+        workloads = []
+        for written in (site for site in pods.sites if not site.not_judged):
+            site = self._context.with_our_policies(resource, written)
+            if placement := self._place(manifest, site, pods):
+                aim, kept_from = _aim(pods, written, aims), [] if manifest.is_patch else reserved
+                workloads.append(Workload(resource, placement, aim, kept_from, source.name))
+        manifest.workloads = workloads
         if kind in BUILT_IN:
             is_valid = not (
-                manifest.is_patch or manifest.toleration_faults or manifest.selector_faults
+                manifest.not_judged or manifest.toleration_faults or manifest.selector_faults
             )
             manifest.misplaced = misplaced_fields(resource.data, BUILT_IN[kind], is_valid=is_valid)
         return manifest
 
-    def _place(self, manifest: Manifest, site: Site, pods: Pods) -> Placement:
-        """Also notes the site's faults in the manifest."""
+    def _place(self, manifest: Manifest, site: Site, pods: Pods) -> Placement | None:
+        """Also notes in the manifest the site's faults, or why it is not placed."""
         resource, name = manifest.resource, class_name(site.spec)
-        found = self._neighbours.find(resource, _RUNTIME_CLASS, None, name) if name else None
-        runtime_class = self._runtime_class(found)[0] if found else None
+        its_class = self._neighbours.find(resource, _RUNTIME_CLASS, None, name) if name else None
+        runtime_class = self._runtime_class(its_class)[0] if its_class else None
         found = self._neighbours.find(resource, "Namespace", None, resource.namespace_or_default)
         namespace = self._namespace(found) if found and not manifest.is_patch else None
 
         holder = site.tolerations_layer
         own, faults = _read(site.spec, holder.location, pods.refused_operators)
+        added = [its_class.data.get("scheduling")] if its_class else []
+        if found and namespace:
+            added += [
+                dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable
+            ]
+            added += namespace.invalid_defaults
+        if why := why_unsettled(site.spec, *added):
+            pods_of = f"The pods of {site.path}" if site.path else "Its pods"
+            manifest.not_judged = [
+                *manifest.not_judged,
+                f"{pods_of} are not placed, because {why}.",
+            ]
+            if not site.path:  # a custom resource's lists have been read already
+                manifest.toleration_faults = faults
+            return None
         if runtime_class and resource.group_kind == "Pod":
             faults = [fault for fault in faults if not _is_merged_away(fault, runtime_class)]
         pod = self._admission.admit(resource, site, own, runtime_class, namespace)
@@ -176,7 +188,7 @@ def _read(
 ) -> tuple[Tolerations, list[Fault]]:
     """The valid tolerations in a mapping, and the faults of the rest."""
     written = holder.get("tolerations")
-    if written is None:
+    if written is None or (isinstance(written, str) and placeholder_in(written)):
         return [], []
     if not isinstance(written, list):
         return [], [Fault((*at, "tolerations"), not_a_list(written))]
@@ -185,5 +197,6 @@ def _read(
         try:
             tolerations.append(check_operator(read_toleration(item), refused_operators))
         except TolerationsError as error:
-            faults.append(Fault((*at, "tolerations", index), str(error), item))
+            if not placeholder_in(item):
+                faults.append(Fault((*at, "tolerations", index), str(error), item))
     return tolerations, faults

@@ -1,6 +1,6 @@
 """What the check reports, and how that reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -57,7 +57,22 @@ class NotJudged:
         return title(self.kind, self.namespace, self.name)
 
     def __str__(self) -> str:
-        return f"not judged  {self.title}\n  {printable(self.reason)}"
+        return not_judged_paragraphs([self])[0]
+
+
+def not_judged_paragraphs(not_judged: Iterable[NotJudged]) -> list[str]:
+    """One for each kind, in which objects with one reason share it."""
+    kinds: dict[str, dict[str, list[str]]] = {}
+    for skipped in not_judged:
+        name = skipped.title.removeprefix(f"{printable(skipped.kind)} ")
+        kinds.setdefault(skipped.kind, {}).setdefault(skipped.reason, []).append(name)
+    return [
+        "\n".join(
+            f"not judged  {printable(kind)} {', '.join(names)}\n  {printable(reason)}"
+            for reason, names in by_reason.items()
+        )
+        for kind, by_reason in kinds.items()
+    ]
 
 
 def title(

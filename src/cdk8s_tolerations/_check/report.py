@@ -8,7 +8,7 @@ from .._documents.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
 from .._workloads.sites import answering
-from .findings import Finding, NotJudged
+from .findings import Finding, NotJudged, not_judged_paragraphs
 from .workload import Workload
 
 
@@ -68,7 +68,8 @@ class Report:
         return [pool.name for pool in self._cluster.pools if pool.name in fitting]
 
     def __str__(self) -> str:
-        return "\n\n".join([*map(str, self.findings), *map(str, self.not_judged), summary(self)])
+        skipped = not_judged_paragraphs(self.not_judged)
+        return "\n\n".join([*map(str, self.findings), *skipped, summary(self)])
 
 
 def workloads_of(report: Report) -> Sequence[Workload]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from .._check.findings import Finding, NotJudged, body, heading, title
+from .._check.findings import Finding, NotJudged, body, heading, not_judged_paragraphs, title
 from .._check.reasons import reasons
 from .._check.report import Report, cluster_of, error_count, summary, workload_count, workloads_of
 from .._check.workload import Workload
@@ -29,16 +29,8 @@ def finding_as_text(finding: Finding) -> Iterator[Line]:
 
 
 def not_judged_as_text(not_judged: Iterable[NotJudged]) -> Iterator[Line]:
-    """A paragraph for each kind, in which objects with one reason share it."""
-    kinds: dict[str, dict[str, list[str]]] = {}
-    for skipped in not_judged:
-        name = skipped.title.removeprefix(f"{skipped.kind} ")
-        kinds.setdefault(skipped.kind, {}).setdefault(skipped.reason, []).append(name)
-    for kind, by_reason in kinds.items():
-        for reason, names in by_reason.items():
-            yield [printable(f"not judged  {kind} {', '.join(names)}")]
-            yield [f"  {printable(reason)}"]
-        yield []
+    for paragraph in not_judged_paragraphs(not_judged):
+        yield from ([paragraph], [])
 
 
 def prefix_of(check: str | None) -> str:
@@ -163,7 +155,7 @@ def _markdown(reports: Reports, problems: Sequence[str]) -> list[Line]:
         for finding in sorted(report.findings, key=lambda finding: finding.severity):
             text = fenced(f"{heading(finding)}\n{body(finding)}")
             blocks.append(f"### {finding.severity}: {finding.rule}\n\n{text}")
-        if skipped := "\n".join(map(str, report.not_judged)):
+        if skipped := "\n".join(not_judged_paragraphs(report.not_judged)):
             blocks.append(f"### not judged\n\n{fenced(skipped)}")
     return [[step_summary(blocks)]]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._documents.resource import dotted
+from .._podspec.placeholders import why_unsettled
 from .._podspec.selection import NodeSelection
 from .._workloads.components import Write
-from .._workloads.resolve import why_unsettled
 from .._workloads.sites import Field, Pods, Site
 from .calls import Call, Pin, Preferring, Revoke
 from .conflicts import refuse_if_impossible

@@ -8,13 +8,12 @@ from .._documents.resource import (
     Document,
     Location,
     Resource,
-    as_list,
     as_mapping,
     dig,
     dotted,
-    mappings_in,
     value_at,
 )
+from .._podspec.placeholders import why_unsettled
 from .._values.errors import TolerationsError, show
 from .blend import Blend, blended, merged
 from .built_in import BUILT_IN, built_in_pods, kind_name
@@ -151,7 +150,7 @@ class _Walk:
         inherited = (tuple(other.path.split(".")) for other, _ in component.inherits)
         if missing := next(filter(None, map(self._missing_under, (location, *inherited))), None):
             site.not_judged = _missing(missing)
-        elif why := component.not_judged or (not is_exact and why_unsettled(spec)):
+        elif why := component.not_judged or why_unsettled(spec):
             site.not_judged = f"The pods of {site.path} are not placed, because {why}."
         return site
 
@@ -244,13 +243,3 @@ def _laid_over(node: Document, target: Location, reference: Reference) -> Any:
 
 def _missing(reference: Reference) -> str:
     return f"Its pods inherit from {reference.title}, which is not in the manifests."
-
-
-def why_unsettled(spec: Any) -> str | None:
-    """Argo, Tekton and KServe fill in `{{...}}` or `$(...)`, which no label or taint can hold."""
-    fields = {name: spec.get(name) for name in ("tolerations", "nodeSelector", "affinity")}
-    for _, mapping in mappings_in(fields):
-        for text in (*mapping, *mapping.values(), *as_list(mapping.get("values"))):
-            if isinstance(text, str) and ("{{" in text or "$(" in text):
-                return f"{show(text)} is filled in at run time"
-    return None

@@ -14,6 +14,7 @@ from ..._placement.fit import (
 )
 from ..._placement.placement import Placement
 from ..._placement.pod import Pod
+from ..._podspec.placeholders import placeholder_in
 from ..._podspec.selection import AFFINITY, NODE_SELECTOR
 from ..._pools.platforms import is_start_up
 from ..._pools.pool import facts_of
@@ -63,7 +64,8 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
 def unconfirmed(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.placement.pod
     for problem in dict.fromkeys(pod.requests.unreadable):
-        message = f"Its size is not judged, and the API server would refuse it. {problem}"
+        unless = " unless its placeholder is filled in" if placeholder_in(problem) else ""
+        message = f"Its size is not judged, and the API server would refuse it{unless}. {problem}"
         yield Note(message, about=[problem])
     if placement.is_expected_to_fit or pod.refusal or not placement.pools:
         return

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..._documents.resource import as_list, dotted
 from ..._placement.selecting import is_met
+from ..._podspec.placeholders import placeholder_in
 from ..._podspec.selection import selector_constraints
 from ..._pools.pool import facts_of
 from ..._values.errors import TolerationsError
@@ -13,9 +14,6 @@ from ..respelling import respelling
 from ..workload import Manifest
 from .note import Note, without_indexes
 
-# Helm's `tpl`, Flux's substitution, and Argo CD's plugins and build variables.
-_PLACEHOLDERS = ("{{", "$", "<path:")
-
 
 def invalid_toleration(manifest: Manifest) -> Iterator[Note]:
     for location, values in manifest.helm_values:
@@ -23,7 +21,7 @@ def invalid_toleration(manifest: Manifest) -> Iterator[Note]:
             try:
                 read_toleration(written)
             except TolerationsError as error:
-                if not _is_filled_in(written):
+                if not placeholder_in(written):
                     where = dotted((*location, "tolerations", index))
                     about = [(without_indexes(location), str(error))]
                     yield Note(f"{where}: {error}", "warning", about=about)
@@ -34,7 +32,7 @@ def unconfirmed(manifest: Manifest) -> Iterator[Note]:
     for location, values in manifest.helm_values if cluster.pools else ():
         where = dotted((*location, "nodeSelector"))
         written = selector_constraints(values.get("nodeSelector"), where)
-        term = tuple(one for one in written if not _is_filled_in(one.requirement))
+        term = tuple(one for one in written if not placeholder_in(one.requirement))
         if is_met(cluster, term):
             continue
         nodes = (facts_of(pool).some_node for pool in cluster.pools)
@@ -45,7 +43,3 @@ def unconfirmed(manifest: Manifest) -> Iterator[Note]:
         message = compose(f"No pool is known to have {wanted}, as {where} wants.", fix=fix)
         about = [(without_indexes(location), one.requirement.key) for one in term]
         yield Note(message, about=about)
-
-
-def _is_filled_in(written: object) -> bool:
-    return any(mark in repr(written) for mark in _PLACEHOLDERS)

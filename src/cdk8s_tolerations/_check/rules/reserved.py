@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..._placement.fit import Claimed, Outcome, PoolFit
+from ..._podspec.placeholders import placeholder_in
 from ..._values.errors import listed
 from .. import fixes
 from ..findings import compose
@@ -21,7 +22,7 @@ def reserved_pool(workload: Workload) -> Iterator[Note]:
             nearly = (other.pool for other in placement.nearly_fitting() if not _is_taken(other))
             if reservation.pool not in nearly:
                 continue
-        is_certain = fit.is_certain and pod.site.is_exact
+        is_certain = fit.is_certain and pod.site.is_exact and not placeholder_in(pod.namespace)
         owners = [f"namespace {name}" for name in reservation.namespaces]
         owners += [f"[{scope or 'app'}]" for scope in reservation.scopes]
         summary = (
