@@ -96,6 +96,7 @@ def test_an_app_that_hands_nothing_over_gives_exit_2_and_the_cause(tmp_path, tex
     done = run("check", "--app", program(tmp_path, text))
     assert (done.exit_code, done.stdout) == (2, "")
     assert cause in done.stderr
+    assert "runpy" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -104,6 +105,8 @@ def test_an_app_that_hands_nothing_over_gives_exit_2_and_the_cause(tmp_path, tex
         (["check", "--app=absent.py"], "absent.py is not a file"),
         (["check", "dist", "--app=main.py"], "takes the place of PATH"),
         (["diff", "--app=main.py"], "needs one of --base-app"),
+        (["diff", "old", "new", "--nodes=pools.yaml"], "compare it with itself"),
+        (["check", "main.py"], "Give it as --app"),
         (["diff", "--nodes=pools.yaml", "--base-app=main.py"], "goes with --app"),
     ],
 )
@@ -130,6 +133,9 @@ def test_each_check_has_its_own_pools_and_a_workload_outside_them_is_listed(tmp_
         ("prod/check", ["general"])
     ]
     assert (code, [one["field"] for one in changes["edits"]]) == (1, ["nodeSelector"])
+
+    old.write_text(old.read_text().replace('"check"', '"renamed"'))
+    assert as_json("diff", "--app", new, "--base-app", old) == (code, changes)
 
     for cluster in ("dev", "prod"):
         save(tmp_path / f"dist/0001-{cluster}.k8s.yaml", manifest("Pod"))

@@ -120,7 +120,7 @@ def test_each_cluster_of_an_app_has_its_own_policy():
         deployment(chart)
         checks[name] = PlacementCheck(chart, "check", pools=[pool, GENERAL], strict=True)
     app.synth_yaml()
-    assert [one.report().pools_for("web") for one in checks.values()] == [["dev"], ["prod"]]
+    assert [one.pools_for("web") for one in checks.values()] == [["dev"], ["prod"]]
 
 
 def test_the_objects_are_cluster_scoped_and_their_names_stable_and_unique():

@@ -84,6 +84,10 @@ class Inputs(ProgressDisplay):
         objects: list[Located] = []
         for file, path in files.values():
             with self.noting_problems():
+                if file.endswith(".py"):
+                    raise TolerationsError(
+                        f"{printable(file)} is a program. Give it as --app or --base-app."
+                    )
                 objects += self._search.objects_in(file, path)
         if not self.problems and not any(resource.is_manifest for resource, _ in objects):
             maker = "helm template" if self.charts(paths) else "cdk8s synth"

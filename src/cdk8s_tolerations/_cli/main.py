@@ -11,14 +11,14 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
-from .._check.comparison import State, compare
+from .._check.comparison import compare
 from .._check.report import error_count, named, workloads_of
 from .._check.rules import RULES
 from .._values.errors import TolerationsError
 from . import catalog, changes, formats
 from .inputs import Inputs, Paths
 from .markup import with_overflow_noted
-from .states import States, base_of_app, read_source, states_of, with_taints
+from .states import States, base_of_app, paired_states, read_source, states_of, with_taints
 from .terminal import Line, console, plain, print_lines
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -190,8 +190,11 @@ def diff(  # noqa: PLR0913 - one for each flag
       cdk8s-tolerations diff --nodes pools.yaml --taint spot retire:NoExecute
     """
     paths, app, nodes = _given(flags, needs_pools=True)
-    if app and not (base_app or base or base_nodes or taint):
-        raise click.UsageError("--app needs one of --base-app, --base, --base-nodes and --taint.")
+    if (app or len(paths) > 1) and not (base_app or base or base_nodes or taint):
+        raise click.UsageError(
+            "All that is the new state. diff needs one of --base-app, --base, --base-nodes and "
+            "--taint, or it would compare it with itself."
+        )
     if base_app and (base or not app):
         raise click.UsageError("--base-app goes with --app, and takes the place of --base.")
     with Inputs(**flags) as inputs:
@@ -202,12 +205,8 @@ def diff(  # noqa: PLR0913 - one for each flag
             old = read_source(inputs, base or paths, base_app, base_nodes or nodes)
         new = with_taints(inputs, new, taint)
         reserved = inputs.reservations(reserve, new.pools)
-        has_several = len(old.checks) > 1 or len(new.checks) > 1
-        before, after = (states_of(inputs, one, reserved, named=has_several) for one in (old, new))
-        comparisons = {
-            name: compare(before.get(name, State()), after.get(name, State()))
-            for name in {**after, **before}
-        }
+        pairs = paired_states(inputs, old, new, reserved)
+        comparisons = {name: compare(*states) for name, states in pairs.items()}
     _stop_on_problems(inputs)  # half of a state would look like a clean one, or like a purge
     _print(changes.OF_COMPARISON[output](comparisons), output)
     sys.exit(1 if any(one.fails(strict=strict) for one in comparisons.values()) else 0)

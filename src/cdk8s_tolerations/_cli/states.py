@@ -19,6 +19,7 @@ from .._pools.combining import check_pools
 from .._pools.pool import NodePool, pool_named
 from .._pools.what_if import retainted
 from .._values.errors import TolerationsError, printable, within
+from .._values.pairing import paired
 from .._workloads.registry import Kinds, read_entries
 from .app import run_app
 from .inputs import Inputs, Paths
@@ -142,6 +143,20 @@ def states_of(
     states: dict[str | None, State] = {None: rest} if outside else {}
     states.update((name, state(check, {})) for name, check in source.checks.items())
     return states
+
+
+def paired_states(
+    inputs: Inputs, old: Source, new: Source, reserved: Sequence[Reservation]
+) -> dict[str | None, tuple[State, State]]:
+    """By the path of the check or, where it was renamed, by that of its scope."""
+    has_several = len(old.checks) > 1 or len(new.checks) > 1
+    before, after = (states_of(inputs, one, reserved, named=has_several) for one in (old, new))
+    pairs = paired(list(old.checks), list(new.checks), str, lambda path: path.rpartition("/")[0])
+    renamed: dict[str | None, str] = {was: now for was, now in pairs if was and now}
+    before = {renamed.get(name, name): state for name, state in before.items()}
+    return {
+        name: (before.get(name, State()), after.get(name, State())) for name in {**after, **before}
+    }
 
 
 def _joined(reservations: Iterable[Reservation]) -> list[Reservation]:

@@ -32,6 +32,12 @@ def main(program: str, output: str) -> None:
     sys.argv, sys.path[0] = [program], str(Path(program).parent)
     try:
         runpy.run_path(program, run_name="__main__")
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename != program:
+            frames = frames.tb_next
+        sys.excepthook(type(error), error.with_traceback(frames), frames)
+        sys.exit(1)
     finally:  # it may end with sys.exit(0)
         if apps:
             Path(output).write_bytes(pickle.dumps(_as_one(list(apps.values()))))

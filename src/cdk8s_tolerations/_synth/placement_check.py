@@ -118,12 +118,14 @@ class PlacementCheck(Construct):
         requests, plan = bridge().preview(self)
         return judge_of(requests, plan).report(self._request.within(plan.tree.paths))
 
-    def pools_for(self, construct: IConstruct, *, site: str | None = None) -> list[str]:
+    def pools_for(self, construct: IConstruct | str, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.
 
         Args:
-            construct: A construct at or below the check's scope that holds exactly one workload.
+            construct: A construct at or below the check's scope that holds exactly one workload,
+                or the workload's `[Kind/][namespace/]name`.
             site: Part of a custom resource, as in `sites=`. By default, any of its sites.
         """
-        record_within(self._scope, construct)
+        if not isinstance(construct, str):
+            record_within(self._scope, construct)
         return self.report().pools_for(construct, site=site)
