@@ -91,3 +91,18 @@ def test_what_is_no_document_is_passed_over():
     Path("dist/folder.yaml").mkdir()
     assert files_read() == ["dist/.hidden.yaml", "dist/web.yaml"]
     assert run("check").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("values-prod.yaml", "{kind: Deployment, spec: {replicas: 1}}"),
+        ("pipeline.yaml", "{kind: pipeline, spec: {stages: []}}"),
+        ("sbom.json", '{"metadata": {}, "spec": "1.5"}'),
+    ],
+)
+def test_another_tools_file_is_not_taken_for_a_broken_manifest(name, text):
+    Path("dist/Chart.yaml").write_text("{apiVersion: v2, name: web}")
+    Path("dist", name).write_text(text)
+    result = run("check")
+    assert (result.exit_code, result.stderr) == (0, "")

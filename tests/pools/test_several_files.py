@@ -6,7 +6,7 @@ import pytest
 import yaml
 from support import DATA, eksctl, karpenter_on, karpenter_pool, kops, manifest, node, verdict
 
-from cdk8s_tolerations import NodePool, TolerationsError, check, load_pools
+from cdk8s_tolerations import NodePool, SchedulingWarning, TolerationsError, check, load_pools
 from cdk8s_tolerations._pools.load import read_pools
 
 
@@ -64,6 +64,56 @@ def test_a_folder_is_read_in_order_and_other_files_are_passed_over(folder):
         "README.md": "{{",
     }
     assert names(load_pools(folder(files))) == ["first", "second", "third"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"name": "shop", "config": {"logLevel": "info"}},
+        {"name": "shop", "config": {"labels": {"team": "a"}}},
+        {"nodegroup": {"size": 3}},
+        {"nodegroupName": "web", "clusterName": "shop"},
+        {"name": "shop", "nodePools": [{"name": "web"}]},
+        {"name": "vault", "autopilot": {"enabled": True}},
+        {"name": "agent", "nodeLabels": {"a": "b"}},
+        {"osType": "Linux"},
+        {"pools": [{"name": "pool-0", "servers": 4, "labels": {}}]},
+        {"pools": {"default": {"size": 3}}},
+        "format_version: 11\na: 1\na: 2",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:passed over")
+def test_what_only_resembles_pools_is_not_read_from_a_folder(folder, other):
+    assert names(load_pools(folder({"a.yaml": karpenter_pool("a"), "b.yaml": other}))) == ["a"]
+
+
+def test_a_file_that_only_resembles_pools_gets_a_warning_and_is_read_if_named(folder):
+    folder({"a.yaml": karpenter_pool("a"), "b.yaml": "{name: b, nodeLabels: {a: b}}"})
+    with pytest.warns(SchedulingWarning, match="passed over b.yaml: it only resembles az aks"):
+        assert names(read_pools(["."])) == ["a"]
+    assert names(read_pools([".", "b.yaml"])) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["aks.json", "eks.json", "eks-plan.json", "gke.json"])
+def test_each_format_is_read_from_a_folder_as_it_is_by_name(folder, name):
+    sample = DATA / "pools" / name
+    assert load_pools(folder({name: sample.read_text()})) == load_pools(sample)
+
+
+def test_a_misspelt_field_does_not_hide_a_pools_file_in_a_folder(folder):
+    with pytest.raises(TolerationsError, match='Did you mean "taints"'):
+        load_pools(folder({"a.yaml": {"pools": [{"name": "a", "taint": ["a:NoSchedule"]}]}}))
+
+
+def test_a_misspelt_platform_beside_the_pools_gets_a_warning():
+    with pytest.warns(SchedulingWarning, match='platform="eks." is ignored'):
+        assert load_pools({"platform": "eks.", "pools": [{"name": "a"}]})["a"].platform is None
+
+
+def test_in_takes_a_pool_or_its_name():
+    pools = load_pools({"pools": [{"name": "gpu"}]})
+    asked = ["gpu", NodePool("gpu"), "db", NodePool("gpu", max_nodes=1)]
+    assert [one in pools for one in asked] == [True, True, False, False]
 
 
 def test_documents_that_belong_together_may_stand_in_different_files(folder):

@@ -43,10 +43,12 @@ def files_in(folder: str, skipped: Sequence[str] = (), excluded: Sequence[str] =
                 files.append(path)
             elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in visited:
                 visited.add((status.st_dev, status.st_ino))
-                for entry in _entries(path, skipped):
+                is_chart = os.path.isfile(path / "Chart.yaml")  # noqa: PTH113 - it never raises
+                # A chart's values have keys of its own: `spec` or `pools` there means nothing.
+                for entry in _entries(path, [*skipped, "values*.*"] if is_chart else skipped):
                     if is_excluded(entry.path, excluded, folder):
                         continue
-                    if entry.name == "templates" and (path / "Chart.yaml").is_file():
+                    if is_chart and entry.name == "templates":
                         charts.append(str(path))
                     else:
                         # Links wait for the rest, so that a folder goes by its own name if it can.

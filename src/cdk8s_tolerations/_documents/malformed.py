@@ -23,9 +23,12 @@ def fault_of(resource: Resource, document: object, parsed: Parsed) -> str | None
 
 
 def _fault_of_type(resource: Resource) -> str | None:
+    if resource.kind.islower():  # another tool's, since Kubernetes' kinds have capitals
+        return None
     keys = {key.lower(): key for key in resource.data}
     # A `spec` alone makes no object: Helm's values and bare patches have one too.
-    has_spec_and_head = "spec" in keys and any(key.lower() in keys for key in _HEAD)
+    has_spec = isinstance(resource.data.get(keys.get("spec", "spec")), dict)
+    has_spec_and_head = has_spec and any(key.lower() in keys for key in _HEAD)
     if not has_spec_and_head and not {"apiversion", "kind"} <= keys.keys():
         return None
     field = "kind" if resource.api_version else "apiVersion"

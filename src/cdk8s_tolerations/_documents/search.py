@@ -73,6 +73,11 @@ class Search:
                 raise
             self.problems[str(error)] = None
 
+    def pass_over(self, file: str, reason: str) -> None:
+        """Warn of a file that is left out, unless nothing in it speaks of pools or manifests."""
+        if mentions(file, _MARKS):
+            self.warnings[f"passed over {printable(file)}: {reason}"] = None
+
     def _read(self, file: str) -> Parsed:
         return read_file(file, partial(self._on_progress, file))
 

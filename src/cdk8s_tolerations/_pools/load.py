@@ -82,15 +82,14 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
     """The pools that can be read. `search` is told what was left out."""
     resources: list[Resource] = []
     seen: set[str] = set()
+    named = set(map(os.path.realpath, paths))
     for path in paths:
         files = search.files_at(path, _NOT_SEARCHED)
-        unread = [file for real_path, file in files.items() if real_path not in seen]
+        unread = {real_path: file for real_path, file in files.items() if real_path not in seen}
         found: list[Resource] = []
-        for file in unread:
-            if file != path and _is_charts_values(Path(file)):
-                continue
+        for real_path, file in unread.items():
             with search.costing_only(file):
-                found += [_checked(*located) for located in search.objects_in(file, path)]
+                found += list(_objects_in(file, path, search, is_named=real_path in named))
         search.warnings |= dict.fromkeys(_unrendered_pools(search.charts.get(path, ())))
         if unread and seen.isdisjoint(files) and not any(map(_reader_of, found)):
             with within(_label([path])):
@@ -105,6 +104,18 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
         return combined(pools)
 
 
+def _objects_in(file: str, path: str, search: Search, *, is_named: bool) -> Iterator[Resource]:
+    """A file that the user names is taken for pools on less evidence than one in a folder."""
+    for resource, parsed in search.objects_in(file, path):
+        if reader := _reader_of(resource):
+            if not is_named and not reader.is_unmistakable(resource.data):
+                reason = f"it only resembles {reader.format}. If it has pools, name the file."
+                search.pass_over(file, reason)
+                continue
+            _refuse_repeated_keys(resource, parsed)
+        yield resource
+
+
 def _label(paths: Iterable[str]) -> str:
     return ", ".join("<stdin>" if path == STANDARD_INPUT else path for path in paths)
 
@@ -117,13 +128,7 @@ def _warn(messages: Iterable[str]) -> None:
 def _unused_keys(resources: Iterable[Resource]) -> Iterator[str]:
     for resource in filter(pools_file.READER.recognises, resources):
         place = f"{printable(resource.origin)}: " if resource.origin else ""
-        for key in pools_file.unused_keys(resource.data):
-            yield f'{place}"{key}" stands beside "pools", so no pool has it. Put it in a pool.'
-
-
-def _is_charts_values(file: Path) -> bool:
-    """Their keys are the chart's own, and `pools` or `nodeLabels` there describes no node."""
-    return file.name.startswith("values") and file.with_name("Chart.yaml").is_file()
+        yield from (place + warning for warning in pools_file.unused_keys(resource.data))
 
 
 def _unrendered_pools(charts: Iterable[str]) -> Iterator[str]:
@@ -135,8 +140,8 @@ def _unrendered_pools(charts: Iterable[str]) -> Iterator[str]:
             )
 
 
-def _checked(resource: Resource, parsed: Parsed) -> Resource:
-    for location, repeat in parsed.repeats_in(resource) if _reader_of(resource) else ():
+def _refuse_repeated_keys(resource: Resource, parsed: Parsed) -> None:
+    for location, repeat in parsed.repeats_in(resource):
         line = f"line {repeat.line}: " if repeat.line else ""
         # The keys of Terraform's maps are the user's, and may be as secret as the values.
         key = "a key" if terraform_files.is_shown(resource) else dotted((*location, repeat.key))
@@ -144,7 +149,6 @@ def _checked(resource: Resource, parsed: Parsed) -> Resource:
             f"{printable(str(parsed.name))}: {line}{key} is written twice, "
             "and the first would be lost. Join the two."
         )
-    return resource
 
 
 def _reader_of(resource: Resource) -> Reader | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from .._documents.resource import Document, Resource
+from .._documents.resource import Document, Resource, dig
 from .._documents.terraform import Instance
 from .._values.frozen import FrozenDict
 from .._values.normalized import NormalizedToleration
@@ -23,6 +23,13 @@ class Reader(NamedTuple):
     read: Read
     spans_files: bool = False
     """Whether it reads the documents of all files at once, and so names the file in an error."""
+    is_unmistakable: Callable[[Document], bool] = lambda _document: True
+    """The stricter test for a file found in a folder, where Helm's values may have like keys."""
+
+
+def having(*paths: str) -> Callable[[Document], bool]:
+    """Whether a document gives a value at one of these dotted paths."""
+    return lambda document: any(dig(document, *path.split(".")) for path in paths)
 
 
 def each(read: Callable[[Document], Iterable[PoolFacts]]) -> Read:

@@ -221,6 +221,9 @@ class Pools(list[NodePool]):
     def __getitem__(self, key: SupportsIndex | str | slice, /) -> NodePool | list[NodePool]:
         return pool_named(key, self) if isinstance(key, str) else super().__getitem__(key)
 
+    def __contains__(self, pool_or_name: object, /) -> bool:
+        return any(pool_or_name in (pool.name, pool) for pool in self)
+
 
 def pool_named(given: object, pools: Iterable[NodePool]) -> NodePool:
     name = given.name if isinstance(given, NodePool) else given

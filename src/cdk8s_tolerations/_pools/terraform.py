@@ -16,7 +16,7 @@ from .._documents.terraform import Hidden, Instance, instances_in, is_shown
 from .._values.errors import TolerationsError
 from .._values.taint import Taint
 from .fields import without_repeats
-from .platform import Reader, TerraformPool, TerraformReader, each
+from .platform import Reader, TerraformPool, TerraformReader, each, having
 from .pool import PoolFacts, Unread
 from .reading import Definition, get_lenient
 
@@ -29,7 +29,12 @@ _WAYS_OUT = {
 
 
 def reader(clouds: Sequence[TerraformReader]) -> Reader:
-    return Reader("terraform show -json", is_shown, each(partial(_read, clouds)))
+    return Reader(
+        "terraform show -json",
+        is_shown,
+        each(partial(_read, clouds)),
+        is_unmistakable=having("terraform_version", "planned_values", "values.root_module"),
+    )
 
 
 def planned(instances: Iterable[Instance], resource_type: str) -> Iterator[tuple[Instance, Block]]:

@@ -183,6 +183,10 @@ def _is_pool(resource: Resource) -> bool:
     return not resource.kind and not _TELLING_FIELDS.isdisjoint(resource.data)
 
 
+def _is_from_az(pool: dict[str, Any]) -> bool:
+    return "name" in pool and not {"vmSize", "nodeTaints", "mode"}.isdisjoint(pool)
+
+
 def _read_cluster(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
     for pool in get_checked(cluster, "agentPoolProfiles", list):
         yield agent_pool(pool, get_lenient(cluster, "location", str)).facts()
@@ -202,7 +206,12 @@ PLATFORM = Platform(
     ),
     readers=[
         Reader("az aks show", _is_cluster, each(_read_cluster)),
-        Reader("az aks nodepool list", _is_pool, each(lambda pool: [agent_pool(pool).facts()])),
+        Reader(
+            "az aks nodepool list",
+            _is_pool,
+            each(lambda pool: [agent_pool(pool).facts()]),
+            is_unmistakable=_is_from_az,
+        ),
     ],
     pool_labels=(POOL_LABEL, "agentpool"),
     state_taints=("remediator.kubernetes.azure.com/unschedulable",),

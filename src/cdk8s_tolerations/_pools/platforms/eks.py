@@ -16,7 +16,7 @@ from ..._values.requirement import Requirement
 from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
 from ..nodes import Clue, PodIdentity, Provisioner
-from ..platform import Cloud, Platform, Reader, Serverless, each
+from ..platform import Cloud, Platform, Reader, Serverless, each, having
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, karpenter
@@ -203,7 +203,14 @@ def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) ->
         is_described = f"{wrapper}Name" in data or isinstance(data.get(wrapper), dict)
         return not resource.kind and is_described and data.get(wrapper, data) is not None
 
-    return Reader(command, recognises, each(lambda data: [read(data.get(wrapper, data))]))
+    return Reader(
+        command,
+        recognises,
+        each(lambda data: [read(data.get(wrapper, data))]),
+        is_unmistakable=having(
+            f"{wrapper}.{wrapper}Name", f"{wrapper}Arn", "scalingConfig", "taints", "selectors"
+        ),
+    )
 
 
 def _read_group(group: object) -> PoolFacts:

@@ -15,7 +15,7 @@ from ..._values.normalized import NormalizedToleration
 from ..._values.taint import Taint
 from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..nodes import NVIDIA, TPU, Node, Provisioner
-from ..platform import Cloud, EarnedToleration, Platform, Reader, each
+from ..platform import Cloud, EarnedToleration, Platform, Reader, each, having
 from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 
@@ -169,6 +169,11 @@ def _is_cluster(resource: Resource) -> bool:
     return not resource.kind and (has_pools or has_settings or list(fields) == ["autopilot"])
 
 
+def _is_from_gcloud(cluster_or_pool: dict[str, Any]) -> bool:
+    parts = [cluster_or_pool, *get_lenient(cluster_or_pool, "nodePools", list)]
+    return any(map(having("selfLink", "config.machineType", "config.taints"), parts))
+
+
 def _read_pool(pool: dict[str, Any]) -> Iterator[PoolFacts]:
     yield node_pool(pool).facts()
     if dig(pool, "autoscaling", "autoprovisioned"):
@@ -217,8 +222,18 @@ PLATFORM = Platform(
         annotation_tolerations=_BY_ANNOTATION,
     ),
     readers=[
-        Reader("gcloud container clusters describe", _is_cluster, each(_read_cluster)),
-        Reader("gcloud container node-pools list --format=json", _is_pool, each(_read_pool)),
+        Reader(
+            "gcloud container clusters describe",
+            _is_cluster,
+            each(_read_cluster),
+            is_unmistakable=_is_from_gcloud,
+        ),
+        Reader(
+            "gcloud container node-pools list --format=json",
+            _is_pool,
+            each(_read_pool),
+            is_unmistakable=_is_from_gcloud,
+        ),
     ],
     pool_labels=(POOL_LABEL,),
     state_taints=(
