@@ -132,12 +132,11 @@ class LabelIndex:
 
 def _values(key: str, template: NodeTemplate, pool: PoolFacts, by_hand: LabelValues) -> LabelValues:
     """`by_hand` is what it means that a declared pool says nothing of the label."""
-    is_foreign = pool.platform and platforms.owner_of(key) not in (None, pool.platform)
-    if is_foreign and not template.facts_on(key):
-        return LACKS
-    is_everywhere = pool.platform and key in platforms.CLOUDS[pool.platform].on_every_node
-    if is_everywhere and not template.facts_on(key):
-        return UNKNOWN._replace(possible=(Requirement(key, "Exists"),))
+    if pool.platform and not template.facts_on(key):
+        if platforms.owner_of(key) not in (None, pool.platform):
+            return LACKS
+        if key in platforms.CLOUDS[pool.platform].on_every_node:
+            return UNKNOWN._replace(possible=(Requirement(key, "Exists"),))
     if known := template.label(key):
         return known
     if not template.provisioner:

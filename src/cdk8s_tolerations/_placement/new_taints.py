@@ -11,8 +11,6 @@ from .._values.taint import Taint
 from .cluster import Cluster
 from .node_sets import node_set, positions_in
 
-_GONE = (None, None)
-
 
 class Tainting(NamedTuple):
     """What happens to some of a pool's nodes."""
@@ -30,13 +28,14 @@ class NewTaints:
         self, old: Cluster, new_pools: Sequence[NodePool], successors: Mapping[str, str]
     ) -> None:
         by_name = {pool.name: pool for pool in new_pools}
-        listed = {node.name: (node, pool) for pool in new_pools for node in facts_of(pool).nodes}
+        pool_of_node = {node.name: pool for pool in new_pools for node in facts_of(pool).nodes}
+        taints_of = {node.name: node.taints for pool in new_pools for node in facts_of(pool).nodes}
         self.successors = dict(successors)
         """Also for nodes with no pool label, which a new taint can put in another pool."""
         empty = set(positions_in(old.empty))
         positions: dict[Tainting, list[int]] = defaultdict(list)
         for position, (node, pool) in enumerate(zip(old.nodes, old.pool_at, strict=True)):
-            same_node, its_pool = listed.get(node.name, _GONE) if isinstance(node, Node) else _GONE
+            its_pool = pool_of_node.get(node.name) if isinstance(node, Node) else None
             new_pool = by_name[successors[pool.name]] if pool.name in successors else its_pool
             if not new_pool:
                 continue
@@ -45,7 +44,7 @@ class NewTaints:
             had = tuple(filter(_evicts, node.taints))
             before, after = facts_of(pool).taints, facts_of(new_pool).taints
             has = [taint for taint in after if taint not in before]
-            has += same_node.taints if same_node else ()
+            has += taints_of.get(node.name, ()) if isinstance(node, Node) else ()
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained and position not in empty:
                 closed_by = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")

@@ -27,11 +27,7 @@ def combined(sources: Iterable[PoolFacts]) -> list[NodePool]:
     everything = list(sources)
     stated = [facts for facts in everything if not facts.is_implied]
     everything = _told_apart(stated) + _still_implied(everything, stated)
-    owners: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for facts in everything:
-        for label in _pool_labels(facts):
-            owners[label].append(facts.name)
-    defined = {label: names[0] for label, names in owners.items() if len(names) == 1}
+    defined = _names_by_pool_label(everything)
     definitions = {facts.name: facts for facts in everything if facts.template}
     pools: dict[str, PoolFacts] = {}
     for facts in everything:
@@ -65,19 +61,21 @@ def _told_apart(stated: Sequence[PoolFacts]) -> list[PoolFacts]:
 
 def provider_of(facts: PoolFacts) -> str:
     """One word, such as `eks` or `karpenter`. Empty for a declared pool and for listed nodes."""
-    maker = facts.template and facts.template.provisioner
-    if not maker:
+    if not facts.provisioner:
         return ""
     if karpenter.POOL_LABEL in facts.labels:
         return "karpenter"
-    return re.sub("^an? ", "", maker.name).split()[0].rstrip(",").lower()
+    return re.sub("^an? ", "", facts.provisioner.name).split()[0].rstrip(",").lower()
 
 
-def _pool_labels(facts: PoolFacts) -> list[tuple[str, str]]:
-    """The labels by which a provider names the nodes of this definition."""
-    if not facts.template or not facts.template.provisioner:
-        return []
-    return [(key, value) for key, value in facts.labels.items() if key in POOL_LABELS]
+def _names_by_pool_label(pools: Iterable[PoolFacts]) -> dict[tuple[str, str], str]:
+    """The one definition to whose nodes a provider gives each label."""
+    owners = defaultdict(list)
+    for facts in pools:
+        for key in POOL_LABELS:
+            if facts.provisioner and key in facts.labels:
+                owners[key, facts.labels[key]].append(facts.name)
+    return {label: names[0] for label, names in owners.items() if len(names) == 1}
 
 
 def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> list[PoolFacts]:
@@ -86,11 +84,10 @@ def _still_implied(everything: list[PoolFacts], stated: Sequence[PoolFacts]) -> 
     for facts in (facts for facts in stated if facts.template):
         definitions[facts.name].append(facts)
     listed = {facts.name: facts for facts in stated if not facts.template}
-    makers = {facts.template.provisioner for facts in stated if facts.template} - {None}
+    makers = {facts.provisioner for facts in stated if facts.provisioner}
     kept: dict[str, list[PoolFacts]] = defaultdict(list)
     for facts in (facts for facts in everything if facts.is_implied):
-        maker = facts.some_node.provisioner
-        if maker and maker.stands_for in makers:
+        if facts.provisioner and facts.provisioner.stands_for in makers:
             continue
         namesakes, nodes = definitions[facts.name], listed.get(facts.name)
         if any(_is_declared(other) or other.selector == facts.selector for other in namesakes):
@@ -127,4 +124,4 @@ def _are_one_pool(definition: PoolFacts, listed: PoolFacts) -> bool:
 
 
 def _is_declared(facts: PoolFacts) -> bool:
-    return facts.template is not None and facts.template.provisioner is None
+    return facts.template is not None and facts.provisioner is None

@@ -170,9 +170,9 @@ def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
         with search.costing_only(origin), within_file(origin):
             for facts in reader.read(batch):
                 file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
-                pools.append(
-                    _without_ephemeral_taints(replace(facts, file=file or batch[0].origin))
-                )
+                # No one should come to tolerate ephemeral taints. The check still sees them.
+                taints = tuple(taint for taint in facts.taints if not is_ephemeral(taint))
+                pools.append(replace(facts, taints=taints, file=file or batch[0].origin))
     _refuse_two_clusters(pools)
     return pools
 
@@ -182,7 +182,7 @@ def _refuse_two_clusters(pools: Iterable[PoolFacts]) -> None:
     defined_in: dict[tuple[str, ...], str] = {}
     for facts in pools:
         if facts.file and facts.template and not facts.is_implied:
-            pool_labels = facts.selector if facts.template.provisioner else ()
+            pool_labels = facts.selector if facts.provisioner else ()
             first = defined_in.setdefault((facts.name, *pool_labels), facts.file)
             if first != facts.file:
                 raise TolerationsError(
@@ -199,11 +199,6 @@ def _refuse_misspelt_kind(resource: Resource) -> None:
     if meant and _reader_of(replace(resource, kind=meant)):
         with within_file(resource.origin):
             raise TolerationsError(f'kind={show(resource.kind)} is misspelt. Write "{meant}".')
-
-
-def _without_ephemeral_taints(facts: PoolFacts) -> PoolFacts:
-    """No one should come to tolerate those. The check still sees the nodes as they are."""
-    return replace(facts, taints=tuple(taint for taint in facts.taints if not is_ephemeral(taint)))
 
 
 def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:

@@ -12,7 +12,7 @@ from .._values.taint import Taint, TaintLike
 from .._values.toleration import Preset
 from . import fields
 from .fields import PlatformName
-from .nodes import Node, NodeTemplate
+from .nodes import Node, NodeTemplate, Provisioner
 
 
 class Unread(NamedTuple):
@@ -48,6 +48,11 @@ class PoolFacts:
     @property
     def some_node(self) -> Node | NodeTemplate:
         return self.template or self.nodes[0]
+
+    @property
+    def provisioner(self) -> Provisioner | None:
+        """That of its definition. A declared pool has none, nor has one of listed nodes alone."""
+        return self.template.provisioner if self.template else None
 
     @property
     def members(self) -> list[Node | NodeTemplate]:

@@ -42,6 +42,8 @@ class Definition:
     accelerators: tuple[str, ...] | None = None
     max_nodes: int | None = None
     profile: Profile | None = None
+    devices: tuple[str, ...] = ()
+    custom_boot: str = ""
     is_implied: bool = False
     name_in_label: str | None = None
     """The provider's name for the pool, where that is longer than ours."""
@@ -76,6 +78,7 @@ class Definition:
             fields.read_allocatable(self.allocatable),
             self.accelerators,
             self.profile,
+            self.devices,
         )
         return PoolFacts(
             self.name,
@@ -88,6 +91,7 @@ class Definition:
             self.max_nodes,
             template,
             is_implied=self.is_implied,
+            custom_boot=self.custom_boot,
         )
 
 

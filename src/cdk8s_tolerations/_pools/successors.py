@@ -1,6 +1,6 @@
 """What becomes of each pool, and of its listed nodes, from one state to the next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .._values.pairing import paired
@@ -31,8 +31,9 @@ def _bare_name(pool: PoolFacts) -> str:
 
 def with_nodes_up_to_date(old: Sequence[NodePool], new: Sequence[NodePool]) -> list[NodePool]:
     """The new pools. Their nodes were listed before the change, and would hide it."""
-    makers = {facts.template.provisioner for facts in map(facts_of, old) if facts.template} - {None}
-    defined = {node.name for facts in map(facts_of, old) if facts.template for node in facts.nodes}
+    definitions = [facts for facts in map(facts_of, old) if facts.template]
+    makers = {facts.provisioner for facts in definitions if facts.provisioner}
+    defined = {node.name for facts in definitions for node in facts.nodes}
     pools = []
     for before, after in paired_pools(old, new):
         if not after:
@@ -41,9 +42,9 @@ def with_nodes_up_to_date(old: Sequence[NodePool], new: Sequence[NodePool]) -> l
         if not after.template:  # the nodes of a deleted definition go with it
             nodes = tuple(node for node in nodes if node.name not in defined)
         elif before and before.template:
-            is_emptied = after.max_nodes == 0 != before.max_nodes
+            is_emptied = after.max_nodes == 0 and before.max_nodes != 0
             nodes = () if is_emptied else tuple(_edited(nodes, before.template, after.template))
-        elif (maker := after.template.provisioner) and maker.stands_for in makers:
+        elif after.provisioner and after.provisioner.stands_for in makers:
             continue  # only those nodes imply it
         if nodes or after.template:
             pools.append(pool_of(replace(after, nodes=nodes)))
@@ -61,9 +62,7 @@ def _edited(nodes: Sequence[Node], old: NodeTemplate, new: NodeTemplate) -> Iter
     sizes |= {name: 0 for name in old.accelerators or () if new.has_resource(name) is False}
     sizes |= {name: 0 for name in old.devices if name not in new.devices}
     for node in nodes:
-        own: Mapping[str, str] = node.labels
-        if labels or unlabelled:
-            own = {key: value for key, value in own.items() if key not in unlabelled} | labels
+        own = {key: value for key, value in node.labels.items() if key not in unlabelled} | labels
         if all(fact.allows(own.get(fact.key)) for fact in required):
             taints = [taint for taint in node.taints if taint not in lost]
             taints += [taint for taint in gained if taint not in taints]

@@ -175,6 +175,7 @@ def node_group(group: object) -> Definition:
     instance_types = texts(get_lenient(group, "instanceTypes", list))
     architecture = "arm64" if "ARM_64" in image else "amd64" if "x86_64" in image else ""
     system = "windows" if image.startswith("WINDOWS_") else "linux" if architecture else ""
+    from_template = UNSEEN_TEMPLATE if get_lenient(group, "launchTemplate", dict) else ""
     with within(f"pool {show(name)}"):
         return Definition(
             name,
@@ -192,6 +193,7 @@ def node_group(group: object) -> Definition:
             },
             accelerators=aws.accelerators(instance_types),
             max_nodes=count_at(group, "scalingConfig.maxSize"),
+            custom_boot=CUSTOM_IMAGE if image == "CUSTOM" else from_template,
         )
 
 
@@ -213,12 +215,6 @@ def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) ->
     )
 
 
-def _read_group(group: object) -> PoolFacts:
-    boot = UNSEEN_TEMPLATE if get_lenient(group, "launchTemplate", dict) else ""
-    boot = CUSTOM_IMAGE if get_lenient(group, "amiType", str) == "CUSTOM" else boot
-    return replace(node_group(group).facts(), custom_boot=boot)
-
-
 def _read_profile(profile: object) -> PoolFacts:
     name = name_at(profile, "fargateProfileName")
     return fargate_pool(name, get_lenient(profile, "selectors", list))
@@ -231,7 +227,7 @@ PLATFORM = Platform(
         labels=("*.amazonaws.com/*", "*.aws.com/*", "*.k8s.aws/*", "alpha.eksctl.io/*"),
     ),
     readers=[
-        _describing("aws eks describe-nodegroup", "nodegroup", _read_group),
+        _describing("aws eks describe-nodegroup", "nodegroup", lambda one: node_group(one).facts()),
         _describing("aws eks describe-fargate-profile", "fargateProfile", _read_profile),
     ],
     pool_labels=(POOL_LABEL,),

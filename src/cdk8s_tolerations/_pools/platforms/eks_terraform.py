@@ -3,7 +3,7 @@
 Source: hashicorp/terraform-provider-aws, the pages on these resources, and real plans.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._documents.terraform import Hidden, Instance
@@ -21,10 +21,11 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
     for instance, group in planned(instances, "aws_eks_node_group"):
         with within(instance.address):
             pool = _node_group(instance.address, group)
+            if not pool.custom_boot and group.get("launch_template"):
+                template = next(_names_of(block(group, "launch_template"), instance), None)
+                pool = replace(pool, custom_boot=templates.get(template, eks.UNSEEN_TEMPLATE))
             cluster_name = get_lenient(group, "cluster_name", str)
-            read = terraform.terraform_pool(pool, instance.address, cluster_name)
-        boot = _custom_boot(instance, group, templates)
-        yield read._replace(facts=replace(read.facts, custom_boot=boot))
+            yield terraform.terraform_pool(pool, instance.address, cluster_name)
     for instance, cluster in planned(instances, "aws_eks_cluster"):
         auto_mode = block(cluster, "compute_config")
         if not auto_mode.get("enabled"):
@@ -42,9 +43,9 @@ def _read(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
         yield TerraformPool(eks.fargate_pool(name, selectors), instance.address, cluster_name)
 
 
-def _launch_templates(instances: Sequence[Instance]) -> dict[str, str]:
+def _launch_templates(instances: Sequence[Instance]) -> dict[str | None, str]:
     """What each adds to a node's boot, or "", under each name that a group may know it by."""
-    found: dict[str, str] = {}
+    found: dict[str | None, str] = {}
     for instance, template in planned(instances, "aws_launch_template"):
         boot = eks.CUSTOM_IMAGE if template.get("image_id") else ""
         boot = eks.USER_DATA if template.get("user_data") else boot
@@ -58,15 +59,6 @@ def _names_of(template: Block, holder: Instance) -> Iterator[str]:
     yield from filter(None, (get_lenient(template, field, str) for field in ("id", "name")))
     if isinstance(template.get("id"), Hidden):
         yield holder.address.rpartition(f"{holder.type}.")[0]
-
-
-def _custom_boot(instance: Instance, group: Block, templates: Mapping[str, str]) -> str:
-    if group.get("ami_type") == "CUSTOM":
-        return eks.CUSTOM_IMAGE
-    if not group.get("launch_template"):
-        return ""
-    name = next(_names_of(block(group, "launch_template"), instance), None)
-    return eks.UNSEEN_TEMPLATE if name is None else templates.get(name, eks.UNSEEN_TEMPLATE)
 
 
 def _node_group(address: str, group: Block) -> Definition:

@@ -5,7 +5,6 @@ Source: eksctl-io/eksctl, pkg/apis/eksctl.io/v1alpha5 (types, defaults, validati
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ..._documents.resource import Resource, dig
@@ -29,10 +28,7 @@ def _read(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
         for group in get_checked(cluster, section, list):
             name = name_at(group, "name")
             with within(f"pool {show(name)}"):
-                facts = _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
-            assert facts.template is not None
-            template = replace(facts.template, devices=(_EFA,) if group.get("efaEnabled") else ())
-            yield replace(facts, template=template, custom_boot=_custom_boot(group))
+                yield _group(name, group, cluster, is_managed=section != "nodeGroups").facts()
     if dig(cluster, "autoModeConfig", "enabled") is True:
         chosen = dig(cluster, "autoModeConfig", "nodePools")
         names = chosen if isinstance(chosen, list) else eks.AUTO_MODE_POOLS
@@ -68,6 +64,8 @@ def _group(name: str, group: dict[str, Any], cluster: object, *, is_managed: boo
         },
         accelerators=aws.accelerators(instance_types),
         max_nodes=_DEFAULT_SIZE if most is None else max(most, 1) if is_managed else most,
+        devices=(_EFA,) if group.get("efaEnabled") else (),
+        custom_boot=_custom_boot(group),
     )
 
 
