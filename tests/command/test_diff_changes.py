@@ -88,6 +88,16 @@ def application(**helm):
     return custom("argoproj.io/v1alpha1", "Application", source={"helm": helm})
 
 
+def config(text, kind="ConfigMap"):
+    field = "data" if kind == "ConfigMap" else "stringData"
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": "x"}, field: {"values": text}}
+
+
+def patching(pool):
+    patch = f"- {{op: add, path: /spec/nodeSelector/pool, value: {pool}}}"
+    return custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", patches=[{"patch": patch}])
+
+
 def ray(**groups):
     workers = [
         {
@@ -180,6 +190,33 @@ SOON, NEVER = exists("a", "NoExecute", 5), exists("a")
             "RuntimeClass safe at scheduling drops a from tolerations.",
         ),
         (
+            release(agentTolerations=[exists("db")]),
+            release(),
+            "HelmRelease x at spec.values.agentTolerations drops db from tolerations.",
+        ),
+        (
+            application(values="podAntiAffinityPreset: hard"),
+            application(values="podAntiAffinityPreset: soft"),
+            "Application x at spec.source.helm.values.podAntiAffinityPreset "
+            "changes affinity from hard to soft.",
+        ),
+        (
+            patching("spot"),
+            patching("db"),
+            "Kustomization x at spec.patches[0].patch[0] changes nodeSelector "
+            "from add /spec/nodeSelector/pool spot to add /spec/nodeSelector/pool db.",
+        ),
+        (
+            config("nodeSelector: {pool: spot}"),
+            config("tag: 2"),
+            "ConfigMap x at data.values drops pool=spot from nodeSelector.",
+        ),
+        (
+            custom("kueue.x-k8s.io/v1beta1", "ResourceFlavor", tolerations=[exists("db")]),
+            custom("kueue.x-k8s.io/v1beta1", "ResourceFlavor"),
+            "ResourceFlavor x at spec drops db from tolerations.",
+        ),
+        (
             WEB,
             manifest(schedulerName="volcano"),
             "Deployment web changes schedulerName from none to volcano.",
@@ -205,6 +242,15 @@ def test_a_change_alone_fails_nothing_even_when_strict(diff):
     [
         (release(tag=1, tolerations=[]), release(tag=2, nodeSelector={})),
         (application(values="tag: 1\naffinity: {}"), application(values="tag: 2\naffinity: {}")),
+        (WEB, manifest(schedulerName="default-scheduler")),
+        (manifest(tolerations=[NEVER, NEVER]), manifest(tolerations=[NEVER])),
+        (
+            release(tolerations="- key: a\n  value: b\n"),
+            release(tolerations="- value: b\n  key: a\n"),
+        ),
+        (release(sessionAffinity="None"), release(sessionAffinity="ClientIP")),
+        (config("# affinity: ours\necho 1"), config("# affinity: ours\necho 2")),
+        (config("nodeName: a", "Secret"), config("nodeName: b", "Secret")),
         (release(), release() | {"status": {"tolerations": [NEVER]}}),
         (
             manifest(tolerations=[{"key": "a", "value": "b"}]),
@@ -244,6 +290,17 @@ def test_a_changed_pool_is_told(diff, old, new, line):
     output = diff([WEB], nodes=pools(SPOT | old), new_nodes=pools(SPOT | new))
     assert f"Pool spot {line}." in output["lines"]
     assert [edit["field"] for edit in output["pool_edits"]] == list(old | new)
+
+
+def test_a_size_in_other_units_is_no_change(diff):
+    old, new = (pools(SPOT | {"allocatable": {"cpu": cpu}}) for cpu in ("4", "4000m"))
+    assert is_quiet(diff([WEB], nodes=old, new_nodes=new))
+
+
+def test_a_workload_that_only_one_state_judges_is_neither_new_nor_gone(diff):
+    templated = manifest(nodeSelector={"pool": "${POOL}"})
+    assert "Deployment web is no longer judged." in diff([ON_SPOT], [templated])["lines"]
+    assert "Deployment web is judged now, and fits spot." in diff([templated], [ON_SPOT])["lines"]
 
 
 def test_a_pool_that_nothing_fits_is_told_when_it_comes_or_goes(diff):

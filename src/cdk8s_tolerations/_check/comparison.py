@@ -1,7 +1,7 @@
 """What differs between two states: what is edited, what moves, what is evicted, what is new."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from .._placement.placement import Placement
 from .._pools.combining import check_pools
 from .._pools.pool import NodePool
 from .._pools.successors import paired_pools, with_nodes_up_to_date
-from .counterparts import paired_objects, paired_parts, parts_of
+from .counterparts import listed_as_not_judged, paired_objects, paired_parts, parts_of
 from .edits import Edit, Part, part_edits, pool_edits
 from .evicted import Evicted, evictions
 from .findings import Finding, NotJudged
@@ -44,6 +44,8 @@ class WorkloadChange:
     evicted: list[Evicted]
     is_stranded: bool
     """Whether it had a pool, and has none left."""
+    is_in_both: bool = False
+    """Whether the state that seems to lack it only lists it as not judged."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def compare(old: State, new: State) -> Comparison:
     new_taints = NewTaints(cluster_of(before), cluster_of(after).pools, successors)
     had, has = _fitting(before, after), _fitting(after, before)
 
+    was_listed, is_listed = listed_as_not_judged(before), listed_as_not_judged(after)
+
     changes, edits = [], []
     new_sites: dict[SiteKey, SiteKey] = {}
     old_parts, new_parts = parts_of(old.resources, before), parts_of(new.resources, after)
@@ -95,13 +99,16 @@ def compare(old: State, new: State) -> Comparison:
                 new_sites[old_object, was.path] = resource, now.path
             if (was and now) or not part.workload:
                 edits += [(subject, edit) for edit in part_edits(was, now)]
-            if part.workload:
-                changes.append(_change(subject, had(was), has(now), new_taints))
+            if part.workload and (change := _change(subject, had(was), has(now), new_taints)):
+                is_in_both = (not was and was_listed(old_object)) or (
+                    not now and is_listed(new_object)
+                )
+                changes.append(replace(change, is_in_both=is_in_both))
 
     old_subjects = subjects_of(before, new_sites, new_taints.successors)
     new_subjects = subjects_of(after, {}, {})
     return Comparison(
-        sorted(filter(None, changes), key=lambda one: (not one.evicted, not one.is_stranded)),
+        sorted(changes, key=lambda one: (not one.evicted, not one.is_stranded)),
         edits,
         [
             (pool.name, edit)

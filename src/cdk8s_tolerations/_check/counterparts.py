@@ -12,7 +12,12 @@ from .._workloads.built_in import kind_name
 from .edits import Part, judged_part, other_parts
 from .report import Report, workloads_of
 
-_ADMITTING = ("Namespace", "node.k8s.io/RuntimeClass")
+# A Secret is never printed, and the others only describe or copy such fields.
+_NOT_COMPARED = (
+    "Secret",
+    "apiextensions.k8s.io/CustomResourceDefinition",
+    "apps/ControllerRevision",
+)
 
 Parts: TypeAlias = Mapping[Resource | None, list[Part]]
 
@@ -21,15 +26,20 @@ def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
     workloads = defaultdict(list)
     for workload in workloads_of(report):
         workloads[workload.resource].append(workload)
-    not_judged = {(one.kind, one.namespace, one.name) for one in report.not_judged}
     parts: dict[Resource | None, list[Part]] = {}
+    is_listed = listed_as_not_judged(report)
     for resource in resources:
-        parts[resource] = list(map(judged_part, workloads[resource]))
-        is_listed = (resource.kind, resource.namespace, resource.name) in not_judged
-        is_custom = any(part.path for part in parts[resource])
-        if is_listed or is_custom or resource.group_kind in _ADMITTING:
-            parts[resource] += other_parts(resource, workloads[resource])
+        judged = workloads[resource]
+        parts[resource] = list(map(judged_part, judged))
+        is_judged_whole = any(workload.site is None for workload in judged)
+        if not is_judged_whole and resource.group_kind not in _NOT_COMPARED:
+            parts[resource] += other_parts(resource, judged, is_listed=is_listed(resource))
     return parts
+
+
+def listed_as_not_judged(report: Report) -> Callable[[Resource | None], bool]:
+    listed = {(one.kind, one.namespace, one.name) for one in report.not_judged}
+    return lambda one: one is not None and (one.kind, one.namespace, one.name) in listed
 
 
 def paired_objects(

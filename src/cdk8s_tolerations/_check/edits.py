@@ -14,7 +14,7 @@ from .._pools.nodes import Node
 from .._pools.pool import PoolFacts
 from .._values.errors import TolerationsError
 from .._values.normalized import read_toleration
-from .._values.quantity import format_quantity
+from .._values.quantity import format_quantity, read_quantity
 from .._values.requirement import Requirement
 from .workload import Workload
 
@@ -32,7 +32,12 @@ _FIELDS = (
     "scheduler.alpha.kubernetes.io/node-selector",
     "scheduler.alpha.kubernetes.io/tolerationsWhitelist",
 )
-_MENTION = re.compile("|".join(map(re.escape, _FIELDS)))
+_BY_LOWER_CASE = {name.lower(): name for name in _FIELDS}
+# A chart's own names, such as `agentTolerations` or `nodeAffinityPreset`.
+_VARIANT = re.compile(r"\w+(Tolerations|NodeSelector)|\w*([nN]ode|[pP]od|Anti)Affinity(Preset)?")
+_MENTION = re.compile(
+    "|".join([*map(re.escape, _FIELDS), "Tolerations", "NodeSelector", "(?<!session)Affinity"])
+)
 _COPIES = ("status", "kubectl.kubernetes.io/last-applied-configuration")
 _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-zA-Z][\w./-]*")
 
@@ -69,27 +74,48 @@ def judged_part(workload: Workload) -> Part:
     return Part(site.path, site.own.names, site.spec, workload)
 
 
-def other_parts(resource: Resource, judged: Sequence[Workload]) -> Iterator[Part]:
-    """Wherever else the object has fields of those names, as in the values of a chart."""
+def other_parts(
+    resource: Resource, judged: Sequence[Workload], *, is_listed: bool
+) -> Iterator[Part]:
+    """Wherever else the object has such fields, as in the values of a chart or in a patch.
+
+    `is_listed` is whether it is listed as not judged, and so is known to make pods.
+    """
     seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
     for node, at, names in pending:
         if isinstance(node, list):
             pending += [(item, (*at, n), names + _name_of(item)) for n, item in enumerate(node)]
-        elif isinstance(node, str) and _MENTION.search(node) and ":" in node:
+        elif isinstance(node, str) and ":" in node and (field := _field_in(node)):
             # Argo CD and k3s take values as text. What is not YAML is compared line by line.
             if documents := _mappings_in_text(node):
                 pending += [(document, at, names) for document in documents]
-            else:
-                yield Part(dotted(at), names, {_MENTION.findall(node)[0]: node.splitlines()})
+            elif is_listed:
+                yield Part(dotted(at), names, {field: node.splitlines()})
         elif isinstance(node, dict):
-            fields = {name: node[name] for name in _FIELDS if name in node}
-            if "value" in node and (mentioned := _MENTION.findall(str(node.get("name")))):
-                fields[mentioned[0]] = f"{node['name']}={node['value']}"  # as for helm --set
+            fields = {name: node[name] for name in _FIELDS if name in node} | _setting(node)
             if fields and at not in seen:
                 yield Part(dotted(at) or None, names, fields)
-            skipped = (*fields, *_COPIES)
-            pending += [(node[key], (*at, key), names) for key in node if key not in skipped]
+            for key in (key for key in node if key not in (*fields, *_COPIES)):
+                if not (is_variant := _VARIANT.fullmatch(str(key))):
+                    pending.append((node[key], (*at, key), names))
+                elif at not in seen:
+                    yield Part(dotted((*at, key)), names, {_field_in(is_variant[0]): node[key]})
+
+
+def _field_in(text: str) -> str:
+    """The first of the fields that the text mentions, or ""."""
+    return _BY_LOWER_CASE[found[0].lower()] if (found := _MENTION.search(text)) else ""
+
+
+def _setting(item: Mapping[str, Any]) -> dict[str, str]:
+    """What a step of a JSON patch sets, or a parameter as for `helm --set`."""
+    if "op" in item and (field := _field_in(str(item.get("path")))):
+        value = f" {_text(item['value'])}" if "value" in item else ""
+        return {field: f"{item['op']} {item['path']}{value}"}
+    if "value" in item and (field := _field_in(str(item.get("name")))):
+        return {field: f"{item['name']}={item['value']}"}
+    return {}
 
 
 def _name_of(item: object) -> tuple[str, ...]:
@@ -112,8 +138,10 @@ def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
 
 def _entries(field: str, value: Any) -> list[str]:
     """In one spelling and one order, so that only a change of meaning shows."""
-    if not value:
+    if not value or (field, value) == ("schedulerName", "default-scheduler"):
         return ["none"] if field.endswith("Name") else []
+    if isinstance(value, str) and "\n" in value and (documents := _mappings_in_text(value)):
+        value = documents[0]  # some charts take a field as text
     if not isinstance(value, list | dict):
         return [str(value)]
     if isinstance(value, list):
@@ -125,7 +153,7 @@ def _entries(field: str, value: Any) -> list[str]:
 
 def _tolerations(written: list[Any]) -> list[str]:
     try:
-        tolerations = list(map(read_toleration, written))
+        tolerations = list(dict.fromkeys(map(read_toleration, written)))
     except TolerationsError:
         return sorted(map(_text, written))
     # Kubernetes times an eviction by the first toleration that matches.
@@ -184,7 +212,9 @@ def _pool_fields(pool: PoolFacts) -> dict[str, list[str]]:
         "taints": pool.taints,
         "labels": _pairs({**pool.labels, **pool.selector}),
         "requirements": list(requirements),
-        "allocatable": _pairs(pool.allocatable),
+        "allocatable": _sizes(
+            {name: read_quantity(size, name) for name, size in pool.allocatable.items()}
+        ),
         "max_nodes": ["unknown" if pool.max_nodes is None else pool.max_nodes],
         "platform": [pool.platform or "unknown"],
         "devices": (*(template.accelerators or ()), *template.devices) if template else (),
@@ -206,8 +236,11 @@ def _node_entries(pool: PoolFacts, other: PoolFacts, told: Collection[str]) -> l
 
 
 def _node_facts(node: Node) -> set[str]:
-    sizes = {name: format_quantity(amount) for name, amount in (node.allocatable or {}).items()}
-    return {*map(str, node.taints), *_pairs(node.labels), *_pairs(sizes)}
+    return {*map(str, node.taints), *_pairs(node.labels), *_sizes(node.allocatable or {})}
+
+
+def _sizes(amounts: Mapping[str, int]) -> list[str]:
+    return [f"{name}={format_quantity(amount)}" for name, amount in amounts.items()]
 
 
 def _pairs(mapping: Mapping[str, object]) -> list[str]:

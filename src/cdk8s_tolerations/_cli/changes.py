@@ -48,9 +48,11 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         if change.is_stranded:
             stranded.sentences.append(f"{name} loses {loses}, and fits no pool.")
         elif change.status == "added":
-            turnover.sentences.append(f"{name} is new, and fits {gains or 'no pool'}.")
+            state = "judged now" if change.is_in_both else "new"
+            turnover.sentences.append(f"{name} is {state}, and fits {gains or 'no pool'}.")
         elif change.status == "removed":
-            turnover.sentences.append(f"{name} is gone.")
+            state = "no longer judged" if change.is_in_both else "gone"
+            turnover.sentences.append(f"{name} is {state}.")
         elif gains or loses:
             moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
             moved.sentences.append(f"{name} {' and '.join(moves)}.")
