@@ -299,7 +299,9 @@ def test_a_size_in_other_units_is_no_change(diff):
 
 def test_a_workload_that_only_one_state_judges_is_neither_new_nor_gone(diff):
     templated = manifest(nodeSelector={"pool": "${POOL}"})
-    assert "Deployment web is no longer judged." in diff([ON_SPOT], [templated])["lines"]
+    lines = diff([ON_SPOT], [templated])["lines"]
+    assert "Deployment web is no longer judged." in lines
+    assert lines[-1] == "0 workloads: 1 no longer judged, 1 changed. 1 object not judged."
     assert "Deployment web is judged now, and fits spot." in diff([templated], [ON_SPOT])["lines"]
 
 

@@ -9,7 +9,8 @@ from typing import TypeAlias
 from .._documents.resource import Resource
 from .._values.pairing import paired
 from .._workloads.built_in import kind_name
-from .edits import Part, judged_part, other_parts
+from .edits import Part, judged_part
+from .other_parts import other_parts
 from .report import Report, workloads_of
 
 # A Secret is never printed, and the others only describe or copy such fields.

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from .._documents.files import parse_text
-from .._documents.resource import Location, Resource, as_mapping, dig, dotted
+from .._documents.resource import as_mapping, dig
 from .._pools.nodes import Node
 from .._pools.pool import PoolFacts
 from .._values.errors import TolerationsError
@@ -18,7 +18,7 @@ from .._values.quantity import format_quantity, read_quantity
 from .._values.requirement import Requirement
 from .workload import Workload
 
-_FIELDS = (
+FIELDS = (
     "tolerations",
     "nodeSelector",
     "affinity",
@@ -32,13 +32,6 @@ _FIELDS = (
     "scheduler.alpha.kubernetes.io/node-selector",
     "scheduler.alpha.kubernetes.io/tolerationsWhitelist",
 )
-_BY_LOWER_CASE = {name.lower(): name for name in _FIELDS}
-# A chart's own names, such as `agentTolerations` or `nodeAffinityPreset`.
-_VARIANT = re.compile(r"\w+(Tolerations|NodeSelector)|\w*([nN]ode|[pP]od|Anti)Affinity(Preset)?")
-_MENTION = re.compile(
-    "|".join([*map(re.escape, _FIELDS), "Tolerations", "NodeSelector", "(?<!session)Affinity"])
-)
-_COPIES = ("status", "kubectl.kubernetes.io/last-applied-configuration")
 _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-zA-Z][\w./-]*")
 
 
@@ -65,7 +58,7 @@ class Part(NamedTuple):
         return self.workload is None, re.sub(r"\[[0-9]+\]", "[]", self.path or ""), *self.names
 
     def content(self) -> tuple[object, ...]:
-        entries = (tuple(_entries(name, self.fields.get(name))) for name in _FIELDS)
+        entries = (tuple(_entries(name, self.fields.get(name))) for name in FIELDS)
         return *self.identity(), *entries
 
 
@@ -74,56 +67,7 @@ def judged_part(workload: Workload) -> Part:
     return Part(site.path, site.own.names, site.spec, workload)
 
 
-def other_parts(
-    resource: Resource, judged: Sequence[Workload], *, is_listed: bool
-) -> Iterator[Part]:
-    """Wherever else the object has such fields, as in the values of a chart or in a patch.
-
-    `is_listed` is whether it is listed as not judged, and so is known to make pods.
-    """
-    seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
-    pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
-    for node, at, names in pending:
-        if isinstance(node, list):
-            pending += [(item, (*at, n), names + _name_of(item)) for n, item in enumerate(node)]
-        elif isinstance(node, str) and ":" in node and (field := _field_in(node)):
-            # Argo CD and k3s take values as text. What is not YAML is compared line by line.
-            if documents := _mappings_in_text(node):
-                pending += [(document, at, names) for document in documents]
-            elif is_listed:
-                yield Part(dotted(at), names, {field: node.splitlines()})
-        elif isinstance(node, dict):
-            fields = {name: node[name] for name in _FIELDS if name in node} | _setting(node)
-            if fields and at not in seen:
-                yield Part(dotted(at) or None, names, fields)
-            for key in (key for key in node if key not in (*fields, *_COPIES)):
-                if not (is_variant := _VARIANT.fullmatch(str(key))):
-                    pending.append((node[key], (*at, key), names))
-                elif at not in seen:
-                    yield Part(dotted((*at, key)), names, {_field_in(is_variant[0]): node[key]})
-
-
-def _field_in(text: str) -> str:
-    """The first of the fields that the text mentions, or ""."""
-    return _BY_LOWER_CASE[found[0].lower()] if (found := _MENTION.search(text)) else ""
-
-
-def _setting(item: Mapping[str, Any]) -> dict[str, str]:
-    """What a step of a JSON patch sets, or a parameter as for `helm --set`."""
-    if "op" in item and (field := _field_in(str(item.get("path")))):
-        value = f" {_text(item['value'])}" if "value" in item else ""
-        return {field: f"{item['op']} {item['path']}{value}"}
-    if "value" in item and (field := _field_in(str(item.get("name")))):
-        return {field: f"{item['name']}={item['value']}"}
-    return {}
-
-
-def _name_of(item: object) -> tuple[str, ...]:
-    name = dig(item, "name") or dig(item, "groupName")
-    return (name,) if isinstance(name, str) else ()
-
-
-def _mappings_in_text(text: str) -> list[Any]:
+def documents_in(text: str) -> list[Any]:
     with suppress(TolerationsError):
         return [one for one in parse_text(text, "").documents if isinstance(one, dict | list)]
     return []
@@ -131,7 +75,7 @@ def _mappings_in_text(text: str) -> list[Any]:
 
 def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
     before, after = old.fields if old else {}, new.fields if new else {}
-    for name in _FIELDS:
+    for name in FIELDS:
         if before.get(name) != after.get(name):
             yield from _edit(name, *(_entries(name, one.get(name)) for one in (before, after)))
 
@@ -140,22 +84,22 @@ def _entries(field: str, value: Any) -> list[str]:
     """In one spelling and one order, so that only a change of meaning shows."""
     if not value or (field, value) == ("schedulerName", "default-scheduler"):
         return ["none"] if field.endswith("Name") else []
-    if isinstance(value, str) and "\n" in value and (documents := _mappings_in_text(value)):
+    if isinstance(value, str) and "\n" in value and (documents := documents_in(value)):
         value = documents[0]  # some charts take a field as text
     if not isinstance(value, list | dict):
         return [str(value)]
     if isinstance(value, list):
-        return _tolerations(value) if field == "tolerations" else sorted(map(_text, value))
+        return _tolerations(value) if field == "tolerations" else sorted(map(canonical, value))
     if field == "affinity":
         return sorted(entry for kind, rules in value.items() for entry in _terms(kind, rules))
-    return sorted(f"{key}={_text(one)}" for key, one in value.items())
+    return sorted(f"{key}={canonical(one)}" for key, one in value.items())
 
 
 def _tolerations(written: list[Any]) -> list[str]:
     try:
         tolerations = list(dict.fromkeys(map(read_toleration, written)))
     except TolerationsError:
-        return sorted(map(_text, written))
+        return sorted(map(canonical, written))
     # Kubernetes times an eviction by the first toleration that matches.
     timed = {toleration.key for toleration in tolerations if toleration.seconds is not None}
     if not timed:
@@ -167,29 +111,31 @@ def _tolerations(written: list[Any]) -> list[str]:
 
 def _terms(kind: str, rules: object) -> Iterator[str]:
     if rules and not isinstance(rules, dict):
-        yield f"{kind} {_text(rules)}"
+        yield f"{kind} {canonical(rules)}"
     for when, rule in as_mapping(rules).items():
         terms = dig(rule, "nodeSelectorTerms") or rule
         strength = when.removesuffix("DuringSchedulingIgnoredDuringExecution")
         for term in terms if isinstance(terms, list) else filter(None, [terms]):
-            yield f"{strength} {kind} {_text(term)}"
+            yield f"{strength} {kind} {canonical(term)}"
 
 
-def _text(value: object) -> str:
+def canonical(value: object) -> str:
     """Like YAML's flow style, in which no order counts."""
     match value:
         case {"key": str(key), "operator": str(operator), **rest} if rest.keys() <= {"values"}:
             values = rest.get("values") or []
             if isinstance(values, list):
-                return str(Requirement(key, operator, tuple(sorted(map(_text, values)))))
+                return str(Requirement(key, operator, tuple(sorted(map(canonical, values)))))
         case {"matchExpressions": expressions, **rest} if not rest:
-            return _text(expressions)
+            return canonical(expressions)
         case list() | tuple():
-            return f"[{', '.join(sorted(map(_text, value)))}]"
+            return f"[{', '.join(sorted(map(canonical, value)))}]"
         case str() if _PLAIN_WORD.fullmatch(value):
             return value
     if isinstance(value, dict):
-        return "{" + ", ".join(sorted(f"{key}: {_text(one)}" for key, one in value.items())) + "}"
+        return (
+            "{" + ", ".join(sorted(f"{key}: {canonical(one)}" for key, one in value.items())) + "}"
+        )
     return json.dumps(value, default=str, ensure_ascii=False)
 
 
@@ -219,7 +165,7 @@ def _pool_fields(pool: PoolFacts) -> dict[str, list[str]]:
         "platform": [pool.platform or "unknown"],
         "devices": (*(template.accelerators or ()), *template.devices) if template else (),
         "boot": [pool.custom_boot or "standard"],
-        "profile": [_text(asdict(profile))] if profile else [],
+        "profile": [canonical(asdict(profile))] if profile else [],
     }
     return {name: sorted(map(str, entries)) for name, entries in fields.items()}
 

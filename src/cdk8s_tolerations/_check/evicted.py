@@ -28,10 +28,11 @@ def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Ite
     if before.pod.site.replicas == 0:  # it has no pods
         return
     found: dict[NodePool, list[tuple[bool, int, Sequence[Taint]]]] = defaultdict(list)
-    for is_doubtful, taintings in enumerate([before.exposed_to(new), _left_behind(before, new)]):
+    by_doubt = {False: before.exposed_to(new), True: _left_behind(before, new)}
+    for is_doubtful, taintings in by_doubt.items():
         for tainting in taintings:
             if eviction := _eviction(before.pod.admitted, tainting):
-                found[tainting.pool].append((bool(is_doubtful), *eviction))
+                found[tainting.pool].append((is_doubtful, *eviction))
     for pool, cases in found.items():
         is_if_still_there, seconds, taints = min(cases, key=lambda case: case[:2])
         template = facts_of(pool).template

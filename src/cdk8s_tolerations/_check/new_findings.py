@@ -16,13 +16,12 @@ def subjects_of(
     report: Report, sites: Mapping[SiteKey, SiteKey], pools: Mapping[str, str]
 ) -> _Subjects:
     """The mappings give the new state's words for sites and pools."""
-    return {
-        finding: (
-            sites.get((resource, finding.site), (resource, finding.site)),
-            {pools.get(one, one) if isinstance(one, str) else one for one in about},
-        )
-        for finding, (resource, about) in topics_of(report).items()
-    }
+    subjects: _Subjects = {}
+    for finding, (resource, about) in topics_of(report).items():
+        site = resource, finding.site
+        renamed = {pools.get(one, one) if isinstance(one, str) else one for one in about}
+        subjects[finding] = sites.get(site, site), renamed
+    return subjects
 
 
 def _known(findings: _Subjects) -> dict[tuple[SiteKey, str, str], set[object]]:

@@ -77,9 +77,9 @@ def _details(by_pool: dict[str, str]) -> list[str]:
 
 
 def _some(words: Sequence[str], most: int) -> tuple[str, ...]:
-    return (
-        (*words,) if len(words) <= most else (*words[: most - 1], f"{len(words) - most + 1} more")
-    )
+    if len(words) <= most:
+        return tuple(words)
+    return (*words[: most - 1], f"{len(words) - most + 1} more")
 
 
 def reason(blocker: Blocker) -> str:

@@ -24,6 +24,7 @@ from .terminal import Line
 
 _COMMENT_LIMIT = 65_536  # GitHub's, in characters
 _ROOM_FOR_THE_LAST_LINE = 400
+_ONLY_LISTED = {"added": "judged now", "removed": "no longer judged"}
 
 _Quote = Callable[[str], str]
 Comparisons: TypeAlias = Mapping[str | None, Comparison]
@@ -48,10 +49,10 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         if change.is_stranded:
             stranded.sentences.append(f"{name} loses {loses}, and fits no pool.")
         elif change.status == "added":
-            state = "judged now" if change.is_in_both else "new"
+            state = _ONLY_LISTED["added"] if change.is_in_both else "new"
             turnover.sentences.append(f"{name} is {state}, and fits {gains or 'no pool'}.")
         elif change.status == "removed":
-            state = "no longer judged" if change.is_in_both else "gone"
+            state = _ONLY_LISTED["removed"] if change.is_in_both else "gone"
             turnover.sentences.append(f"{name} is {state}.")
         elif gains or loses:
             moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
@@ -95,12 +96,14 @@ def _summary(comparison: Comparison) -> str:
     changes = comparison.changes
     severities = Counter(finding.severity for finding in comparison.new_findings)
     still_placed = (one for one in changes if one.status == "changed" and not one.is_stranded)
+    turnover = Counter(
+        _ONLY_LISTED[one.status] if one.is_in_both else one.status for one in changes
+    )
     counts: dict[str, int] = {
         "evicted": sum(bool(change.evicted) for change in changes),
         "stranded": sum(change.is_stranded for change in changes),
         "moved": sum(bool(change.gains or change.loses) for change in still_placed),
-        "added": sum(change.status == "added" for change in changes),
-        "removed": sum(change.status == "removed" for change in changes),
+        **{word: turnover[word] for word in ("added", "removed", *_ONLY_LISTED.values())},
         "changed": len({subject.resource for subject, _ in comparison.edits}),
     }
     told = [f"{count:,} {word}" for word, count in counts.items() if count]

@@ -87,9 +87,11 @@ def _proviso(workload: Workload) -> Proviso | None:
 
 def _by_a_foreign_policy(placement: Placement) -> Proviso | None:
     policies = placement.pod.site.mutated_by
-    for fit in placement.fits if policies and not placement.pod.is_daemon_set else ():
+    if not policies or placement.pod.is_daemon_set:
+        return None
+    for fit in placement.fits:
         fields = sorted(set(map(_field_behind, fit.blockers)))
-        if policies and policies.keys() >= set(fields):
+        if policies.keys() >= set(fields):
             names = dict.fromkeys(f"{policies[one].kind} {policies[one].name}" for one in fields)
             condition = f"{listed(list(names))} changes its {listed(fields)}"
             return Proviso(condition, "pass the pods as they run, or ignore this rule here")
