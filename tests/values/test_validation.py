@@ -14,7 +14,7 @@ KEYS = {
 }
 VALUES = {
     True: [None, "", "v", "V", "1.5", "007", "v" * 63],
-    False: ["v" * 64, "+1", "-1", "v.", "a/b", " ", "v\n", "é", "${a}", 0, 1.5, False, [], {}],
+    False: ["v" * 64, "+1", "-1", "v.", "a/b", " ", "v\n", "é", "a$", 0, 1.5, False, [], {}],
 }
 TIMED = {"key": "k", "operator": "Exists", "effect": "NoExecute"}
 TOLERATIONS = {
