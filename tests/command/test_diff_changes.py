@@ -240,7 +240,7 @@ def test_a_change_alone_fails_nothing_even_when_strict(diff):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (release(tag=1, tolerations=[]), release(tag=2, nodeSelector={})),
+        (release(tag=1), release(tag=2, nodeSelector={})),
         (application(values="tag: 1\naffinity: {}"), application(values="tag: 2\naffinity: {}")),
         (WEB, manifest(schedulerName="default-scheduler")),
         (manifest(tolerations=[NEVER, NEVER]), manifest(tolerations=[NEVER])),
@@ -727,3 +727,16 @@ def test_deleting_a_pool_never_makes_another_gain(diff, seed):
     output = between(diff, old, {name: old[name] for name in old if name != deleted}, chance)
     assert all((one["gains"], one["loses"]) == ([], [deleted]) for one in output["changes"])
     assert output["pool_edits"] == [{"pool": deleted, "field": "name"}]
+
+
+def test_a_new_name_hides_no_taint(diff):
+    renamed = SPOT | {"name": "cheap", "taints": ["old:NoExecute"]}
+    output = diff([ON_SPOT], new_nodes=pools(GENERAL, renamed))
+    assert [edit["field"] for edit in output["pool_edits"]] == ["name", "taints"]
+    assert [one["after_seconds"] for one in evicted(output)] == [0]
+
+
+def test_an_empty_list_is_an_edit_in_helm_values_alone(diff):
+    output = diff([release()], [release(tolerations=[])])
+    assert [edit["field"] for edit in output["edits"]] == ["tolerations"]
+    assert is_quiet(diff([WEB], [manifest(tolerations=[])]))

@@ -100,6 +100,13 @@ def test_a_node_pool_that_cannot_be_read_leaves_doubt(body):
     assert verdict(manifest(), load_pools(plan(SYSTEM | resource))) == DOUBT
 
 
+def test_a_hidden_node_pool_leaves_doubt_though_another_is_read():
+    shown = SYSTEM | {"kubernetes_manifest.a": {"manifest": RUNNERS}}
+    hidden = {"kubectl_manifest.node_pool": {"yaml_body": UNKNOWN}}
+    assert verdict(manifest(), load_pools(plan(shown))) == "unschedulable!"
+    assert verdict(manifest(), load_pools(plan(shown | hidden))) == DOUBT
+
+
 def test_what_a_plan_hides_of_a_node_pool_is_not_taken_to_be_absent():
     def holding(path, value):
         return plan({"kubernetes_manifest.a": {"manifest": RUNNERS | nest(path, value)}})

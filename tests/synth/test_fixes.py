@@ -79,3 +79,15 @@ def test_a_slip_is_mended_towards_the_pool_that_it_meant(written):
 def test_another_meaning_is_no_slip(written, real):
     fix = message(manifest(nodeSelector={"pool": written}), [NodePool("p", labels={"pool": real})])
     assert fix.endswith(f"add a pool that has pool={written}, or correct nodeSelector")
+
+
+def test_a_fix_leaves_a_namesake_of_another_cluster_alone():
+    app = cdk8s.Testing.app()
+    dev, prod = cdk8s.Chart(app, "dev"), cdk8s.Chart(app, "prod")
+    for chart in (dev, prod):
+        raw(chart, manifest())
+    placement = PlacementCheck(dev, "placement", pools=POOLS[2:])
+    (finding,) = placement.report().findings
+    eval(re.search(r"Scheduling\.of.*", finding.message)[0], {"Scheduling": Scheduling, "app": app})
+    assert placement.report().findings == []
+    assert prod.to_json() == [manifest()]

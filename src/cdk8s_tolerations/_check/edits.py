@@ -75,9 +75,13 @@ def documents_in(text: str) -> list[Any]:
 
 def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
     before, after = old.fields if old else {}, new.fields if new else {}
+    is_judged = any(part.workload for part in (old, new) if part)
     for name in FIELDS:
         if before.get(name) != after.get(name):
-            yield from _edit(name, *(_entries(name, one.get(name)) for one in (before, after)))
+            was, now = (_entries(name, one.get(name)) for one in (before, after))
+            if not (was or now or is_judged):  # in Helm values, an empty list erases the chart's
+                was, now = (["[]"] if one.get(name) == [] else [] for one in (before, after))
+            yield from _edit(name, was, now)
 
 
 def _entries(field: str, value: Any) -> list[str]:

@@ -82,12 +82,15 @@ class Examiner:
             reservation for reservation in self._reservations if not reservation.admits(resource)
         ]
         aims = {} if kind in BUILT_IN else pods.aims()
+        has_namesake = bool(resource.construct_path) and self._neighbours.has_namesake(resource)
         workloads = []
         for written in (site for site in pods.sites if not site.not_judged):
             site = self._context.with_our_policies(resource, written)
             if placement := self._place(manifest, site, pods):
                 aim, kept_from = _aim(pods, written, aims), [] if manifest.is_patch else reserved
-                workloads.append(Workload(resource, placement, aim, kept_from, source.name))
+                workloads.append(
+                    Workload(resource, placement, aim, kept_from, source.name, has_namesake)
+                )
         manifest.workloads = workloads
         if kind in BUILT_IN:
             is_valid = not (

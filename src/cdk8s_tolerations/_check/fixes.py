@@ -34,7 +34,6 @@ from .findings import title
 from .respelling import respelling
 from .workload import Workload
 
-_SCHEDULING = "Scheduling.of(app)"
 _FIELDS = (*WIRE_FIELDS, "values", "matchLabels")
 _FOR_PROFILE = "change which pods a Fargate profile selects, or their namespace or labels"
 FOR_NAMESPACE = "change the namespace's annotations, or what the pod asks for"
@@ -58,7 +57,15 @@ def call(workload: Workload, verb: str, *arguments: str) -> str | None:
     for word in workload.aim:
         is_path = word == workload.site  # whose brackets are no glob
         aim += f", sites=[{json.dumps(word if is_path else glob.escape(word))}]"
-    return f"{_SCHEDULING}.{verb}({', '.join([*arguments, aim])})"
+    return f"{_scheduling(workload)}.{verb}({', '.join([*arguments, aim])})"
+
+
+def _scheduling(workload: Workload) -> str:
+    """That of the app, or of the object itself where its name would also pick another."""
+    resource = workload.resource
+    path = (resource.construct_path or "").removeprefix(f"{resource.origin}/")
+    ids = path.split("/") if workload.has_namesake else ()
+    return f"Scheduling.of(app{''.join(f'.node.find_child({json.dumps(one)})' for one in ids)})"
 
 
 def tolerate(workload: Workload, taints: Iterable[Taint], *, override: bool = False) -> str:
@@ -76,7 +83,7 @@ def drop(
     edit = f"drop the toleration {', '.join(map(str, tolerations))}"
     calls = call(workload, "revoke", *dict.fromkeys(map(_as_code, tolerations)))
     if keeping and calls:
-        calls += tolerate(workload, keeping).removeprefix(_SCHEDULING)
+        calls += tolerate(workload, keeping).removeprefix(_scheduling(workload))
         return f"narrow the toleration {', '.join(map(str, tolerations))} with {calls}"
     if keeping:
         return f"{edit}, and {tolerate(workload, keeping)}"
@@ -88,7 +95,8 @@ def avoid(workload: Workload, labels: Collection[tuple[str, str]]) -> str:
     calls = [call(workload, "avoid", json.dumps({key: value})) for key, value in labels]
     # A call that is aimed by `sites=` is only known to have a place for tolerations.
     if all(calls) and not workload.site:
-        return _SCHEDULING + "".join(str(one).removeprefix(_SCHEDULING) for one in calls)
+        start = _scheduling(workload)
+        return start + "".join(str(one).removeprefix(start) for one in calls)
     added = (flow({"key": key, "operator": "NotIn", "values": [value]}) for key, value in labels)
     return f"add {', '.join(added)} to each term of its required node affinity"
 

@@ -37,6 +37,8 @@ class Workload:
     """The `sites=` with which a call on the object gets to just these pods, if one can."""
     reserved_for_others: Sequence[Reservation]
     file: str | None
+    has_namesake: bool
+    """Whether another construct makes an object of its name, as for dev and for prod."""
 
     @property
     def site(self) -> str | None:

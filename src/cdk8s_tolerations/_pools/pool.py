@@ -20,6 +20,8 @@ class Unread(NamedTuple):
 
     self_managed: str = ""
     karpenter: str = ""
+    hidden: str = ""
+    """A manifest that is named as a NodePool would be, and that the plan does not show."""
 
 
 @dataclass(frozen=True)

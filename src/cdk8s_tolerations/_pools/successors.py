@@ -22,6 +22,7 @@ def paired_pools(
         lambda pool: pool.template and (_bare_name(pool), provider_of(pool)),
         lambda pool: frozenset(node.name for node in pool.nodes) or None,
         lambda pool: pool.name,
+        lambda pool: frozenset(pool.selector.items()) or None,  # the same nodes, by a new name
     )
 
 

@@ -155,7 +155,16 @@ def _unread(instances: Sequence[Instance]) -> Unread:
         for text in (instance.address, *(get_lenient(instance.values, at, str) for at in fields))
         if "karpenter" in text.lower()
     )
-    return Unread(next(groups, ""), next(for_karpenter, ""))
+    hidden = (
+        instance.address
+        for instance in instances
+        if instance.type == "kubectl_manifest" and "pool" in instance.address.lower()
+        if instance.values is not None
+        and not any(
+            get_lenient(instance.values, at, str) for at in ("yaml_body_parsed", "yaml_body")
+        )
+    )
+    return Unread(next(groups, ""), next(for_karpenter, ""), next(hidden, ""))
 
 
 def _unique_names(pools: Sequence[TerraformPool]) -> list[str]:

@@ -51,6 +51,7 @@ def _as_one(apps: list[tuple[list[CheckRequest], Plan]]) -> Handover:
         paths = {record: f"{root}{path}".rstrip("/") for record, path in plan.tree.paths.items()}
         for resource in plan.resources:
             resource.construct_path = f"{root}{resource.construct_path}"
+            resource.origin = root.rstrip("/") or None
         for request in requests:
             scope = f"{root}{request.check.scope}".rstrip("/")
             whole.checks[root + request.path] = request.within(paths)._replace(scope=scope)

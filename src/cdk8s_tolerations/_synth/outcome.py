@@ -16,7 +16,7 @@ from .._edits.planning import Plan
 from .._values.errors import SchedulingWarning, counted, printable
 
 if TYPE_CHECKING:
-    from .._check.findings import Finding
+    from .._check.findings import Finding, NotJudged
     from .checking import CheckRequest
 
 _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came through Node
@@ -41,20 +41,22 @@ def _warn(notices: Iterable[Notice]) -> str | None:
 
 
 def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
+    from .._check.findings import not_judged_paragraphs  # noqa: PLC0415
     from .checking import empty_checks, judge_of  # noqa: PLC0415 - only an app with a check pays
 
     judge = judge_of(checks, plan)
     if plan.resources and plan.tree.is_whole and (failure := _warn(empty_checks(checks, judge))):
         return failure
     findings: dict[Finding, bool] = {}  # with whether each fails the synth
-    not_judged: dict[str, None] = {}
+    not_judged: dict[NotJudged, None] = {}
     for check in checks:
         report = judge.report(check.within(plan.tree.paths))
-        not_judged |= dict.fromkeys(map(str, report.not_judged))
+        not_judged |= dict.fromkeys(report.not_judged)
         for finding in report.findings:
             fails = check.strict or finding.severity == "error"
             findings[finding] = fails or findings.get(finding, False)
-    for text in (*(str(finding) for finding, fails in findings.items() if not fails), *not_judged):
+    passing = (str(finding) for finding, fails in findings.items() if not fails)
+    for text in (*passing, *not_judged_paragraphs(not_judged)):
         sys.stderr.write(f"{text}\n")  # `cdk8s synth` swallows standard output
     if not (failing := [finding for finding, fails in findings.items() if fails]):
         return None

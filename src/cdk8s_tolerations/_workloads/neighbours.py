@@ -1,8 +1,9 @@
 """The other objects that a workload refers to, such as its RuntimeClass or its Namespace."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
+from itertools import chain
 
 from .._documents.resource import Document, Resource
 
@@ -26,6 +27,9 @@ class Neighbours:
         found = (index.get((namespace, name, place)) for place in _places(near))
         return next(filter(None, found), None)
 
+    def has_namesake(self, resource: Resource) -> bool:
+        return self._names[resource.group_kind, resource.namespace_or_default, resource.name] > 1
+
     def defaults(
         self, near: Resource, group_kind: str, read: Callable[[Resource], Document | None]
     ) -> tuple[Resource, Document] | None:
@@ -39,6 +43,11 @@ class Neighbours:
         for resource in self._resources:
             by_kind[resource.group_kind].append(resource)
         return dict(by_kind)
+
+    @cached_property
+    def _names(self) -> Counter[tuple[str, str, str | None]]:
+        objects = chain.from_iterable(self._by_kind.values())
+        return Counter((one.group_kind, one.namespace_or_default, one.name) for one in objects)
 
     def _by_name_and_place(self, group_kind: str) -> dict[tuple[str, str | None, str], Resource]:
         return {

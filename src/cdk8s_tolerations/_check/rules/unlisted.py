@@ -43,6 +43,10 @@ def unlisted_home(placement: Placement) -> Proviso | None:
             return _ON_A_NODE_GROUP
     if any(placement.nearly_fitting()):  # which is likelier, and no error either
         return None
+    if (address := max(pool.unread.hidden for pool in pools)) and not placement.pod.is_daemon_set:
+        return Proviso(
+            f"it fits {address}, which the plan does not show", "check against the state"
+        )
     if (rest := _rest_of_cluster(pools)) and _fits_a_plain_node(placement):
         return rest
     return next(_labels_from_boot(placement), None)
