@@ -47,7 +47,8 @@ def test_tolerations(api, seeded, compare):
     for toleration in fields.tolerations(seeded(), 2000):
         server = server_verdict(api, pod_with(toleration))
         by_value.add(toleration, server=server, ours=our_verdict(Toleration.from_json, toleration))
-        by_check.add(toleration, server=server, ours=check_verdict(toleration))
+        if not check([pod_with(toleration)]).not_judged:  # as for a placeholder, such as $A
+            by_check.add(toleration, server=server, ours=check_verdict(toleration))
     by_value.verify(at_least=1000, sides=VERDICTS)
     by_check.verify(at_least=1000, sides=VERDICTS)
 
