@@ -195,8 +195,21 @@ def test_the_warning_for_an_object_out_of_reach_names_the_ways_out():
 
 
 def test_v1_is_what_the_published_schema_describes():
-    """The client's models are generated from it, and drop a field that it does not have."""
+    """The client's models are generated from it, so each field has to be there, with its type."""
     client = pytest.importorskip("kubernetes.client")
+
+    def conforms(value, schema):
+        if isinstance(value, list):
+            return schema[:5].lower() == "list[" and all(
+                conforms(one, schema[5:-1]) for one in value
+            )
+        if not isinstance(value, dict):
+            return type(value).__name__ == schema
+        if schema.lower().startswith("dict"):
+            return all(isinstance(one, str) for one in value.values())
+        model = getattr(client, schema)
+        types = {key: model.openapi_types[name] for name, key in model.attribute_map.items()}
+        return all(key in types and conforms(one, types[key]) for key, one in value.items())
 
     def calls(policy):
         policy.tolerate(presets.failover(60)).pin(SYSTEM, GENERAL).prefer(SYSTEM)
@@ -204,7 +217,7 @@ def test_v1_is_what_the_published_schema_describes():
     documents = rendered(calls, pod_labels={"app": "a"})
     assert [document["apiVersion"][-3:] for document in documents] == ["/v1"] * 4
     for document in documents:
-        model = getattr(client, f"V1{document['kind']}").from_dict(document)
-        assert client.ApiClient().sanitize_for_serialization(model) == document
+        assert conforms(document, f"V1{document['kind']}")
+        assert not conforms(document | {"spec": {"policy": "a"}}, f"V1{document['kind']}")
     beta = rendered(calls, pod_labels={"app": "a"}, api_version="v1beta1")
     assert json.dumps(beta).replace("/v1beta1", "/v1") == json.dumps(documents)
