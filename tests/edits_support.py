@@ -3,7 +3,7 @@
 import json
 import warnings
 
-from cdk8s_tolerations import SchedulingWarning, Toleration
+from cdk8s_tolerations import NodePool, SchedulingWarning, Toleration
 from cdk8s_tolerations._edits import calls
 from cdk8s_tolerations._edits.planning import Rendered, plan
 from cdk8s_tolerations._edits.record import Record
@@ -17,6 +17,19 @@ def custom(name, spec, called="it", **metadata):
     api_version, _, kind = name.rpartition("/")
     metadata = {"name": called, **metadata}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def tainted_pools(*names):
+    """Each has a label beyond its selector."""
+    return [
+        NodePool(
+            name,
+            labels={"pool": name, "rack": "r"},
+            selector={"pool": name},
+            taints=[f"{name}:NoSchedule"],
+        )
+        for name in names
+    ]
 
 
 class App:

@@ -6,20 +6,12 @@ from collections import Counter
 
 import pytest
 import yaml
-from edits_support import App, custom
+from edits_support import App, custom, tainted_pools
 from support import affinity, at, exists, manifest, nest
 
 from cdk8s_tolerations import NodePool, SchedulingWarning, Toleration, check
 
-A, B, SPOT = POOLS = [
-    NodePool(
-        name,
-        labels={"pool": name, "rack": "r"},
-        selector={"pool": name},
-        taints=[f"{name}:NoSchedule"],
-    )
-    for name in ("a", "b", "spot")
-]
+A, B, SPOT = POOLS = tainted_pools("a", "b", "spot")
 GENERAL = NodePool("general", labels={"pool": "general", "rack": "r"})
 ARGO = "argoproj.io/v1alpha1"
 ON_RACK = {"affinity": affinity([("rack", "In", "r")])}

@@ -6,22 +6,14 @@ import warnings
 from collections import Counter
 
 import pytest
-from edits_support import App, custom
+from edits_support import App, custom, tainted_pools
 from support import DATA, affinity, at, exists, manifest, nest
 from test_custom_resources import PLACES
 
 from cdk8s_tolerations import NodePool, SchedulingWarning, check
 from cdk8s_tolerations._check.report import workloads_of
 
-GPU, CPU, OLD = POOLS = [
-    NodePool(
-        name,
-        labels={"pool": name, "rack": "r"},
-        selector={"pool": name},
-        taints=[f"{name}:NoSchedule"],
-    )
-    for name in ("gpu", "cpu", "old")
-]
+GPU, CPU, OLD = POOLS = tainted_pools("gpu", "cpu", "old")
 POOLS.append(NodePool("general", labels={"pool": "general", "rack": "r"}))
 HEAD, WORKERS = "spec.headGroupSpec.template.spec", "spec.workerGroupSpecs[1].template.spec"
 ARGO = "argoproj.io/v1alpha1/Workflow"

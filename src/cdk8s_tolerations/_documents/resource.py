@@ -50,12 +50,16 @@ class Resource:
 
     def is_within(self, scope: str) -> bool:
         """Whether a construct at or below this path made it."""
-        path = self.construct_path
-        return path is not None and (not scope or f"{path}/".startswith(f"{scope}/"))
+        return self.construct_path is not None and is_within(self.construct_path, scope)
 
     def _metadata(self, key: str) -> str | None:
         value = dig(self.data, "metadata", key)
         return str(value) if isinstance(value, (str, int)) and value != "" else None
+
+
+def is_within(path: str, scope: str) -> bool:
+    """Whether a construct's path is at or below another."""
+    return not scope or f"{path}/".startswith(f"{scope}/")
 
 
 def resources_in(document: object, construct_path: str | None = None) -> Iterator[Resource]:

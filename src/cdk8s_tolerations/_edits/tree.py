@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .._documents.resource import Resource
+from .._documents.resource import Resource, is_within
 from .calls import Call
 from .record import Record
 
@@ -70,10 +70,6 @@ class Tree:
         inside = [path for path in self.charts if is_within(path, scope)]
         around = [path for path in lineage_of(scope) if path in self.charts][:1]
         return bool(around) and all(self.charts[path] for path in inside + around)
-
-
-def is_within(path: str, scope: str) -> bool:
-    return not scope or f"{path}/".startswith(f"{scope}/")
 
 
 def label(path: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import cdk8s
 from constructs import IConstruct
 
+from .._documents.resource import is_within
 from .._documents.scalars import read_scalar
 from .._edits.calls import (
     Attract,
@@ -22,7 +23,7 @@ from .._edits.calls import (
     Tolerate,
 )
 from .._edits.record import Record
-from .._edits.tree import is_within, label
+from .._edits.tree import label
 from .._pools.labels import HOSTNAME, REGION, ZONE
 from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, show

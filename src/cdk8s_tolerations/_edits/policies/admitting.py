@@ -24,9 +24,7 @@ from .policy import Policy
 
 
 def context_of(
-    resources: Sequence[Resource],
-    kinds: Kinds,
-    applies: Callable[[Resource], bool] = lambda _policy: True,
+    resources: Sequence[Resource], kinds: Kinds, applies: Callable[[Resource], bool]
 ) -> Context:
     by_target: dict[tuple[str, str], list[Policy]] = defaultdict(list)
     ours = list(policies_in(resources))
