@@ -740,3 +740,23 @@ def test_an_empty_list_is_an_edit_in_helm_values_alone(diff):
     output = diff([release()], [release(tolerations=[])])
     assert [edit["field"] for edit in output["edits"]] == ["tolerations"]
     assert is_quiet(diff([WEB], [manifest(tolerations=[])]))
+
+
+def admission_policy(pool="system", namespace="addons", field="nodeSelector"):
+    return custom(
+        "admissionregistration.k8s.io/v1",
+        "MutatingAdmissionPolicy",
+        matchConstraints=nest("namespaceSelector.matchLabels.name", namespace),
+        variables=[{"name": "pin", "expression": f'"{pool}"'}],
+        mutations=[nest("jsonPatch.expression", f'[JSONPatch{{path: "/spec/{field}"}}]')],
+    )
+
+
+def test_an_edited_policy_is_a_change_though_no_pod_of_it_is_seen(diff):
+    old = [release(), admission_policy()]
+    for new in ([admission_policy(pool="general")], [admission_policy(namespace="other")], []):
+        edits = diff(old, [release(), *new])["edits"]
+        assert [edit["kind"] for edit in edits] == ["MutatingAdmissionPolicy"]
+    assert is_quiet(diff(old))
+    other = [[release(), admission_policy(pool, field="hostname")] for pool in "ab"]
+    assert is_quiet(diff(*other))

@@ -1,5 +1,6 @@
 """Scheduling fields that no judged pod has, as in the values of a chart or in a patch."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -21,6 +22,12 @@ def other_parts(
     resource: Resource, judged: Sequence[Workload], *, is_listed: bool
 ) -> Iterator[Part]:
     """`is_listed` is whether the object is listed as not judged, and so is known to make pods."""
+    if resource.kind.endswith(("MutatingAdmissionPolicy", "MutatingPolicy")):
+        # Its edits are CEL, so any change to its spec may move pods that no file shows.
+        text = json.dumps(resource.data.get("spec"), indent=0, default=str)
+        if field := _field_in(text):
+            yield Part("spec", (), {field: [line.rstrip(",") for line in text.splitlines()]})
+        return
     seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
     for node, at, names in pending:
