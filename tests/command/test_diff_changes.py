@@ -756,7 +756,7 @@ def test_an_edited_policy_is_a_change_though_no_pod_of_it_is_seen(diff):
     old = [release(), admission_policy()]
     for new in ([admission_policy(pool="general")], [admission_policy(namespace="other")], []):
         edits = diff(old, [release(), *new])["edits"]
-        assert [edit["kind"] for edit in edits] == ["MutatingAdmissionPolicy"]
+        assert [(one["kind"], one["field"]) for one in edits] == [(old[1]["kind"], "spec")]
     assert is_quiet(diff(old))
     other = [[release(), admission_policy(pool, field="hostname")] for pool in "ab"]
     assert is_quiet(diff(*other))

@@ -32,6 +32,8 @@ FIELDS = (
     "scheduler.alpha.kubernetes.io/node-selector",
     "scheduler.alpha.kubernetes.io/tolerationsWhitelist",
 )
+POLICY_SPEC = "spec"
+"""Stands for a field in the part of an admission policy, which is compared whole."""
 _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-zA-Z][\w./-]*")
 
 
@@ -76,7 +78,7 @@ def documents_in(text: str) -> list[Any]:
 def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
     before, after = old.fields if old else {}, new.fields if new else {}
     is_judged = any(part.workload for part in (old, new) if part)
-    for name in FIELDS:
+    for name in (*FIELDS, POLICY_SPEC):
         if before.get(name) != after.get(name):
             was, now = (_entries(name, one.get(name)) for one in (before, after))
             if not (was or now or is_judged):  # in Helm values, an empty list erases the chart's

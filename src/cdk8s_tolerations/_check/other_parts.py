@@ -1,12 +1,11 @@
 """Scheduling fields that no judged pod has, as in the values of a chart or in a patch."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .._documents.resource import Location, Resource, dig, dotted
-from .edits import FIELDS, Part, canonical, documents_in
+from .edits import FIELDS, POLICY_SPEC, Part, canonical, documents_in
 from .workload import Workload
 
 _BY_LOWER_CASE = {name.lower(): name for name in FIELDS}
@@ -24,9 +23,9 @@ def other_parts(
     """`is_listed` is whether the object is listed as not judged, and so is known to make pods."""
     if resource.kind.endswith(("MutatingAdmissionPolicy", "MutatingPolicy")):
         # Its edits are CEL, so any change to its spec may move pods that no file shows.
-        text = json.dumps(resource.data.get("spec"), indent=0, default=str)
-        if field := _field_in(text):
-            yield Part("spec", (), {field: [line.rstrip(",") for line in text.splitlines()]})
+        lines = list(_lines_of(resource.data.get("spec")))
+        if any(map(_field_in, lines)):
+            yield Part(None, (), {POLICY_SPEC: lines})
         return
     seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
@@ -48,6 +47,14 @@ def other_parts(
                     pending.append((node[key], (*at, key), names))
                 elif at not in seen:
                     yield Part(dotted((*at, key)), names, {_field_in(variant[0]): node[key]})
+
+
+def _lines_of(node: object) -> Iterator[str]:
+    if isinstance(node, dict | list):
+        for inner in node.values() if isinstance(node, dict) else node:
+            yield from _lines_of(inner)
+    else:
+        yield from map(str.strip, str(node).splitlines())
 
 
 def _field_in(text: str) -> str:
