@@ -150,7 +150,7 @@ SOON, NEVER = exists("a", "NoExecute", 5), exists("a")
             application(values="a: {{ b }}: [\nnodeSelector:\n  pool: spot"),
             application(values="a: {{ b }}: [\nnodeSelector:\n  pool: db"),
             "Application x at spec.source.helm.values changes nodeSelector "
-            'from "  pool: spot" to "  pool: db".',
+            "from text that does not parse to other text that does not parse.",
         ),
         (
             application(parameters=[{"name": "nodeSelector.pool", "value": "spot"}]),

@@ -122,7 +122,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("b.yaml", b"\x89PNG\r\n\x1a\n\xff\xfe", "binary"),
         ("b.yaml", b"kind: Pod\n\x00\x01\x02", "binary"),
         ("l.yaml", "# café".encode("latin-1"), "UTF-8"),
-        ("s.yaml", b"a: b\n c: d\n", 'line 2, " c: d", cannot be read as YAML'),
+        ("s.yaml", b"a: b\n c: d\n", "line 2, column 3, cannot be read as YAML"),
         ("s.yaml", b"a:\n\tb: c\n", "Line 2 is indented with a tab"),
         ("s.yaml", "a:\N{NO-BREAK SPACE}b\nc: d\n".encode(), "Line 1 has a no-break space"),
         ("s.json", b'{"a": 1\n"b": 2}', "line 2: not valid JSON"),

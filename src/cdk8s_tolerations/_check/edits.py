@@ -45,6 +45,10 @@ class Edit(NamedTuple):
     new: Sequence[str]
 
 
+class Unparsed(str):
+    """Text that is compared, and never shown."""
+
+
 class Part(NamedTuple):
     """A place in an object that has scheduling fields."""
 
@@ -81,6 +85,8 @@ def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
     for name in (*FIELDS, POLICY_SPEC):
         if before.get(name) != after.get(name):
             was, now = (_entries(name, one.get(name)) for one in (before, after))
+            if isinstance(after.get(name), Unparsed):
+                now = ["other text that does not parse"]
             if not (was or now or is_judged):  # in Helm values, an empty list erases the chart's
                 was, now = (["[]"] if one.get(name) == [] else [] for one in (before, after))
             yield from _edit(name, was, now)
@@ -90,6 +96,8 @@ def _entries(field: str, value: Any) -> list[str]:
     """In one spelling and one order, so that only a change of meaning shows."""
     if not value or (field, value) == ("schedulerName", "default-scheduler"):
         return ["none"] if field.endswith("Name") else []
+    if isinstance(value, Unparsed):
+        return ["text that does not parse"]
     if isinstance(value, str) and "\n" in value and (documents := documents_in(value)):
         value = documents[0]  # some charts take a field as text
     if not isinstance(value, list | dict):

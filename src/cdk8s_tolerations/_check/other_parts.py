@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .._documents.resource import Location, Resource, dig, dotted
-from .edits import FIELDS, POLICY_SPEC, Part, canonical, documents_in
+from .edits import FIELDS, POLICY_SPEC, Part, Unparsed, canonical, documents_in
 from .workload import Workload
 
 _BY_LOWER_CASE = {name.lower(): name for name in FIELDS}
@@ -33,11 +33,11 @@ def other_parts(
         if isinstance(node, list):
             pending += [(item, (*at, n), names + _name_of(item)) for n, item in enumerate(node)]
         elif isinstance(node, str) and ":" in node and (field := _field_in(node)):
-            # Argo CD and k3s take values as text. What is not YAML is compared line by line.
+            # Argo CD and k3s take values as text. What is not YAML may hold any secret.
             if documents := documents_in(node):
                 pending += [(document, at, names) for document in documents]
             elif is_listed:
-                yield Part(dotted(at), names, {field: node.splitlines()})
+                yield Part(dotted(at), names, {field: Unparsed(node)})
         elif isinstance(node, dict):
             fields = {name: node[name] for name in FIELDS if name in node} | _setting(node)
             if fields and at not in seen:
@@ -62,12 +62,18 @@ def _field_in(text: str) -> str:
     return _BY_LOWER_CASE[found[0].lower()] if (found := _MENTION.search(text)) else ""
 
 
+def _field_on(path: str) -> str:
+    """The field that is a whole step of the path, or "". A mere mention may be a secret's name."""
+    steps = re.split(r"[./\[]", path)
+    return next((_field_in(one) for one in steps if one in FIELDS or _VARIANT.fullmatch(one)), "")
+
+
 def _setting(item: Mapping[str, Any]) -> dict[str, str]:
     """What a step of a JSON patch sets, or a parameter as for `helm --set`."""
-    if "op" in item and (field := _field_in(str(item.get("path")))):
+    if "op" in item and (field := _field_on(str(item.get("path")))):
         value = f" {canonical(item['value'])}" if "value" in item else ""
         return {field: f"{item['op']} {item['path']}{value}"}
-    if "value" in item and (field := _field_in(str(item.get("name")))):
+    if "value" in item and (field := _field_on(str(item.get("name")))):
         return {field: f"{item['name']}={item['value']}"}
     return {}
 

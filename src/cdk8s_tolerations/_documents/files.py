@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from .._values.errors import TolerationsError, printable, show, within
+from .._values.errors import TolerationsError, printable, within
 from . import terraform
 from .folders import unreadable
 from .json_parser import parse_json
@@ -20,7 +20,6 @@ MAX_BYTES = 256 * 2**20
 STANDARD_INPUT = "-"
 
 _JSON_START = re.compile(r"\s*([\[{]|/[/*]\s)")  # or a comment, as some editors allow
-_LONGEST_QUOTE = 60
 _LIKELY_CAUSES = [
     (
         re.compile(r"""^[^\n"'#]*\{\{""", re.MULTILINE),
@@ -119,12 +118,10 @@ def parse_text(
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
-    index = error.problem_mark.line if error.problem_mark else 0
-    quoted = "".join(text.split("\n", index + 1)[index : index + 1])[:_LONGEST_QUOTE].rstrip()
-    problem = printable(str(error.problem))
-    message = f"line {index + 1}, {show(quoted)}, cannot be read as YAML: {problem}."
-    if terraform.may_be_a_fragment(text):
-        message = f"line {index + 1} cannot be read as YAML or JSON. Was the file cut short?"
+    """Never with the line itself, which may be a Secret's."""
+    mark = error.problem_mark
+    place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else "line 1"
+    message = f"{place}, cannot be read as YAML: {printable(str(error.problem))}."
     for pattern, hint in _LIKELY_CAUSES:
         if match := pattern.search(text):
             line = text.count("\n", 0, match.end()) + 1

@@ -20,7 +20,9 @@ def parsed_documents(given: object, remedy: str) -> list[object]:
     documents = list(flatten(given))
     for document in documents:
         if not isinstance(document, dict | None):
-            raise TolerationsError(f"{show(document)} is not a parsed document. {remedy}")
+            raise TolerationsError(
+                f"A {type(document).__name__} is not a parsed document. {remedy}"
+            )
     return [document and _with_text_keys(document) for document in documents]
 
 

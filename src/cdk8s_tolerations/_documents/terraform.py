@@ -54,7 +54,7 @@ def is_binary_plan(data: bytes) -> bool:
 
 
 def refuse_if_terraforms(text: str, name: str, not_json: str | None) -> None:
-    """Refuse Terraform's text before the YAML parser sees it: an error might quote a secret."""
+    """The YAML parser would take some of Terraform's text, and give no hint for the rest."""
     if _MANIFEST_OR_POOLS.search(text):
         return
     if _JSON_KEY.search(text):
@@ -64,11 +64,6 @@ def refuse_if_terraforms(text: str, name: str, not_json: str | None) -> None:
         )
     if name.lower().endswith(_SUFFIXES) or _BLOCK.search(text):
         raise TolerationsError(f"is in Terraform's own language, not YAML or JSON. {HOW_TO_SHOW}")
-
-
-def may_be_a_fragment(text: str) -> bool:
-    """Whether it may be a piece of Terraform's JSON that is too small to be told as such."""
-    return '":' in text and not _MANIFEST_OR_POOLS.search(text)
 
 
 def is_working_folder(path: Path) -> bool:

@@ -145,7 +145,7 @@ class _Builder:
 
     def _alias(self, event: Any, depth: int) -> object:
         if event.anchor not in self._anchors:
-            raise _fault(event, f"the alias *{event.anchor} has no complete anchor above it")
+            raise _fault(event, "an alias has no complete anchor above it")
         value, size, levels = self._anchors[event.anchor]
         if depth + levels - 1 > MAX_DEPTH:
             raise _fault(event, _TOO_DEEP)

@@ -104,12 +104,12 @@ def get_checked(owner: object, path: str, shape: type[_Shape]) -> _Shape:
     node = owner
     for step in path.split("."):
         if node is not None and not isinstance(node, dict):
-            raise TolerationsError(f"{show(node)} stands where {path} needs a mapping. Give one.")
+            raise TolerationsError(f"What holds {path} is not a mapping. Make it one.")
         node = None if node is None else node.get(step)
     if node is None:
         return shape()
     if not isinstance(node, shape):
-        raise TolerationsError(f"{path}={show(node)} is not valid. Give {_SHAPE_NAMES[shape]}.")
+        raise TolerationsError(f"{path} is not valid. Give {_SHAPE_NAMES[shape]}.")
     return node
 
 

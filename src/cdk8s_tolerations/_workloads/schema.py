@@ -102,7 +102,7 @@ class _Reader:
 
     def kinds(self, document: object) -> dict[str, Kind]:
         if not isinstance(document, Mapping):
-            raise _MistakeError((), f"{show(document)} is not a mapping. Write {_EXAMPLE}")
+            raise _MistakeError((), f"The document is not a mapping. Write {_EXAMPLE}")
         kinds = {}
         for name, entry in document.items():
             with self._within(str(name)):
