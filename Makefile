@@ -11,7 +11,7 @@ CONTROL_PLANE := .tools/kubernetes-$(KUBERNETES)
 CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 
 # These start other tools, and pre-commit needs a package index.
-INTEGRATION := tests/command/test_app.py tests/ci tests/test_types.py tests/test_examples.py
+INTEGRATION := tests/cli/test_app.py tests/ci tests/test_types.py tests/test_examples.py
 PYTEST := .venv/bin/pytest -n auto --dist loadgroup
 
 .PHONY: synth test integration bytecode lint helm actionlint conformance installs bench
@@ -35,7 +35,7 @@ lint: $(VENV) $(NODE)
 	.venv/bin/mypy --strict src
 	.venv/bin/lint-imports
 	node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --skipLibCheck \
-		--target es2022 --module node16 src/cdk8s_tolerations/_synth/bridge.js
+		--target es2022 --module node16 src/cdk8s_tolerations/_cdk8s/bridge.js
 
 helm: .tools/helm/bin/helm
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cdk8s_tolerations._documents.files import read_file
+from cdk8s_tolerations._manifests.files import read_file
 
 from .cases import yaml_texts
 from .cluster.commands import CommandError, kubectl

@@ -6,8 +6,8 @@ import shutil as _shutil
 import typing as _typing
 
 from . import presets
-from ._documents import representers as _representers
-from ._pools.pool import NodePool
+from ._manifests import representers as _representers
+from ._nodes.pool import NodePool
 from ._values import items as _items
 from ._values.enums import TaintEffect, TolerationOperator
 from ._values.errors import SchedulingWarning, TolerationsError
@@ -43,7 +43,7 @@ __all__ = [
 
 def _read_query(query: object) -> dict[str, _typing.Any]:
     # Whoever holds one of cdk8s-plus's queries has started Node already.
-    from ._synth.bridge import bridge  # noqa: PLC0415
+    from ._cdk8s.bridge import bridge  # noqa: PLC0415
 
     return bridge().read_query(query)
 
@@ -55,30 +55,30 @@ _representers.register()
 # and an app that only adds tolerations need not load the check.
 _DEFERRED = {
     "Finding": "._check.findings",
-    "PlacementCheck": "._synth.placement_check",
+    "PlacementCheck": "._cdk8s.placement_check",
     "Report": "._check.report",
-    "Scheduling": "._synth.scheduling",
-    "SchedulingPolicy": "._synth.scheduling_policy",
-    "TolerationScope": "._synth.scheduling",
-    "check": "._edits.check",
+    "Scheduling": "._cdk8s.scheduling",
+    "SchedulingPolicy": "._cdk8s.scheduling_policy",
+    "TolerationScope": "._cdk8s.scheduling",
+    "check": "._check.check",
     "load_pools": "._pools.load",
 }
 
 if _typing.TYPE_CHECKING:
+    from ._cdk8s.placement_check import PlacementCheck
+    from ._cdk8s.scheduling import Scheduling, TolerationScope
+    from ._cdk8s.scheduling_policy import SchedulingPolicy
+    from ._check.check import check
     from ._check.findings import Finding
     from ._check.report import Report
-    from ._edits.check import check
     from ._pools.load import load_pools
-    from ._synth.placement_check import PlacementCheck
-    from ._synth.scheduling import Scheduling, TolerationScope
-    from ._synth.scheduling_policy import SchedulingPolicy
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _DEFERRED:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         node = _os.environ.get("JSII_NODE", "node")
-        if _DEFERRED[name].startswith("._synth") and not _shutil.which(node):
+        if _DEFERRED[name].startswith("._cdk8s") and not _shutil.which(node):
             raise ImportError(
                 f'{name} needs Node.js, as cdk8s does, and "{node}" was not found. '
                 "Install Node.js, and put it on the PATH."

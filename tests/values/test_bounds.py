@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cdk8s_tolerations import Taint
+from cdk8s_tolerations._nodes.node import Node
 from cdk8s_tolerations._placement.taint_index import TaintIndex
-from cdk8s_tolerations._pools.nodes import Node
 from cdk8s_tolerations._values.covering import CoverIndex
 from cdk8s_tolerations._values.normalized import NormalizedToleration
 from cdk8s_tolerations._values.requirement import Requirement, allowed_values

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from cdk8s_tolerations import NodePool, Preset, Taint, TolerationsError, load_pools, presets
-from cdk8s_tolerations._documents.files import parse_text
+from cdk8s_tolerations._manifests.files import parse_text
 
 POOL = NodePool(
     "gpu",

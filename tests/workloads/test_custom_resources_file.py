@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 from click.testing import CliRunner
-from edits_support import App, custom
+from scheduling_support import App, custom
 from support import DATA, at, exists, nest
 
 from cdk8s_tolerations import NodePool, TolerationsError, check

@@ -4,14 +4,14 @@ import json
 import warnings
 
 import pytest
-from edits_support import App
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scheduling_support import App
 from support import KINDS, exists, manifest, nest
 
 from cdk8s_tolerations import NodePool
-from cdk8s_tolerations._documents.resource import resources_in
-from cdk8s_tolerations._edits.accounting import joined, remedy
+from cdk8s_tolerations._manifests.resource import resources_in
+from cdk8s_tolerations._scheduling.accounting import joined, remedy
 from cdk8s_tolerations._workloads.neighbours import Neighbours
 from cdk8s_tolerations._workloads.registry import Kinds, PodPath, bundled
 from cdk8s_tolerations._workloads.resolve import resolve

@@ -5,7 +5,10 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._documents.resource import as_list, dotted
+from .._manifests.resource import as_list, dotted
+from .._nodes.labels import OS
+from .._nodes.node import ACCELERATORS
+from .._nodes.pool import facts_of
 from .._placement.fit import (
     Blocker,
     Claimed,
@@ -17,12 +20,9 @@ from .._placement.fit import (
     Untolerated,
 )
 from .._podspec.selection import NOTHING
-from .._pools.labels import OS
-from .._pools.nodes import ACCELERATORS
 from .._pools.platforms import serverless_marks
 from .._pools.platforms.eks import FARGATE_TAINT
 from .._pools.platforms.kubernetes import SYSTEM_KEYS
-from .._pools.pool import facts_of
 from .._values.normalized import WIRE_FIELDS, NormalizedToleration
 from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME

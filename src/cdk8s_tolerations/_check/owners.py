@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
-from .._documents.resource import Resource, as_list, dig
+from .._manifests.resource import Resource, as_list, dig
 
 Identity: TypeAlias = tuple[str | None, str, str | None]
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from .._nodes.labels import OLDER_NAMES
+from .._nodes.node import NodeTemplate
 from .._placement.fit import (
     Blocker,
     Claimed,
@@ -17,8 +19,6 @@ from .._placement.fit import (
     Untolerated,
 )
 from .._podspec.selection import NOTHING
-from .._pools.labels import OLDER_NAMES
-from .._pools.nodes import NodeTemplate
 from .._values.errors import listed
 from .._values.quantity import format_quantity
 from .._values.requirement import NODE_NAME

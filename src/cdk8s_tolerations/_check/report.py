@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from .._documents.resource import Resource
+from .._manifests.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
 from .._workloads.sites import answering

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .._documents.resource import Resource
-from .._pools.pool import NodePool, pool_named
+from .._manifests.resource import Resource
+from .._nodes.pool import NodePool, pool_named
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
 from .._values.syntax import check_namespace

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from .._nodes.labels import ARCH, HOSTNAME, INSTANCE_TYPE, OS, REAL_VALUES, REGION, ZONE
+from .._nodes.node import Node, NodeTemplate
 from .._podspec.selection import NodeConstraint
-from .._pools.labels import ARCH, HOSTNAME, INSTANCE_TYPE, OS, REAL_VALUES, REGION, ZONE
-from .._pools.nodes import Node, NodeTemplate
 from .._pools.platforms import MEANT, POOL_LABELS
 from .._values.requirement import Requirement
 from .spelling import is_misspelling

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._documents.resource import Resource
+from .._manifests.resource import Resource
 from .._values.requirement import Requirement
 from .findings import Finding
+from .note import Note
 from .owners import Identity, ancestors, identity
-from .rules.note import Note
 from .workload import Workload
 
 

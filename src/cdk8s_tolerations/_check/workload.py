@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from .._documents.parsed import Parsed
-from .._documents.resource import Document, Location, Resource
+from .._manifests.parsed import Parsed
+from .._manifests.resource import Document, Location, Resource
 from .._placement.cluster import Cluster
 from .._placement.placement import Placement
 from .._workloads.sites import Site

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .._edits.judging import Handover
+from .._check.judging import Handover
 from .._values.errors import TolerationsError, printable
 
 _LINES_OF_A_FAILURE = 30
@@ -22,7 +22,7 @@ def run_app(file: str) -> Handover:
     with TemporaryDirectory() as folder:
         output = Path(folder, "handover")
         done = subprocess.run(
-            [sys.executable, "-B", "-m", "cdk8s_tolerations._synth.handover", program, output],
+            [sys.executable, "-B", "-m", "cdk8s_tolerations._cdk8s.handover", program, output],
             cwd=next(projects, program.parent),
             env=os.environ | {"CDK8S_OUTDIR": str(Path(folder, "dist"))},
             stdin=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import presets
-from .._documents.scalars import read_scalar
+from .._manifests.scalars import read_scalar
 from .._values.errors import TolerationsError, printable, show, suggest
 from .._values.normalized import WIRE_FIELDS
 from .._values.toleration import Preset

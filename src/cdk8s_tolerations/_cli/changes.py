@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from .._check.comparison import Comparison, Subject
-from .._check.edits import Edit
-from .._check.evicted import Evicted
 from .._check.findings import heading, title
+from .._diff.comparison import Comparison, Subject
+from .._diff.evictions import Evicted
+from .._diff.fields import Edit
 from .._values.errors import counted, listed, printable
 from .formats import (
     annotations,

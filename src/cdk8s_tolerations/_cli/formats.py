@@ -8,8 +8,8 @@ from .._check.findings import Finding, NotJudged, body, heading, not_judged_para
 from .._check.reasons import reasons
 from .._check.report import Report, cluster_of, error_count, summary, workload_count, workloads_of
 from .._check.workload import Workload
-from .._documents.resource import Resource
-from .._pools.pool import facts_of
+from .._manifests.resource import Resource
+from .._nodes.pool import facts_of
 from .._values.errors import listed, printable
 from . import grid
 from .markup import annotation, code, fenced, step_summary

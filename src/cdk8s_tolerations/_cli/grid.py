@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from .._check.findings import title
 from .._check.reasons import condition, reason
 from .._check.workload import Workload
+from .._nodes.pool import NodePool
 from .._placement.fit import Outcome, PoolFit, Untolerated
-from .._pools.pool import NodePool
 from .._values.errors import printable
 from .terminal import Line, wrapped
 

@@ -9,12 +9,12 @@ from typing import TypeAlias
 from .._check.findings import NotJudged
 from .._check.reservations import Reservation, read_reservations
 from .._check.workload import Located
-from .._documents.search import Search
+from .._manifests.search import Search
+from .._nodes.pool import NodePool
 from .._pools.load import search_pools
-from .._pools.pool import NodePool
 from .._values.errors import TolerationsError, printable, show, within
-from .._workloads.components import Kind
 from .._workloads.registry import Kinds, read_entries
+from .._workloads.sections import Kind
 from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 

@@ -11,9 +11,9 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
-from .._check.comparison import compare
 from .._check.report import error_count, named, workloads_of
 from .._check.rules import RULES
+from .._diff.comparison import compare
 from .._values.errors import TolerationsError
 from . import catalog, changes, formats
 from .inputs import Inputs, Paths

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from .._documents.parsed import Parsed
-from .._documents.resource import Resource
+from .._manifests.parsed import Parsed
+from .._manifests.resource import Resource
 from .._values.errors import printable, show
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.registry import Kinds, is_custom

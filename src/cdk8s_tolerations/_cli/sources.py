@@ -7,13 +7,13 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from .._check.findings import NotJudged
+from .._check.judging import Check
 from .._check.workload import Located
-from .._documents.parsed import NO_FILE
-from .._documents.resource import Resource
-from .._edits.judging import Check
+from .._diff.what_if import retainted
+from .._manifests.parsed import NO_FILE
+from .._manifests.resource import Resource
+from .._nodes.pool import NodePool, pool_named
 from .._pools.combining import check_pools
-from .._pools.pool import NodePool, pool_named
-from .._pools.what_if import retainted
 from .._values.errors import TolerationsError, printable, within
 from .._workloads.registry import Kinds, read_entries
 from .app import run_app

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from .._check.comparison import State
 from .._check.findings import NotJudged
+from .._check.judging import Check, Judge
 from .._check.report import Report
 from .._check.reservations import Reservation
-from .._documents.resource import Resource
-from .._edits.judging import Check, Judge
-from .._pools.pool import NodePool
-from .._values.pairing import paired
+from .._diff.comparison import State
+from .._diff.pairing import paired
+from .._manifests.resource import Resource
+from .._nodes.pool import NodePool
 from .inputs import Inputs
 from .sources import Source
 

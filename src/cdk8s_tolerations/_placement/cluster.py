@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
+from .._nodes.fields import PlatformName
+from .._nodes.labels import Globs
+from .._nodes.node import Node, NodeTemplate, PodIdentity, Profile
+from .._nodes.pool import NodePool, facts_of
 from .._pools import platforms
-from .._pools.fields import PlatformName
-from .._pools.labels import Globs
-from .._pools.nodes import Node, NodeTemplate, PodIdentity, Profile
-from .._pools.pool import NodePool, facts_of
-from .label_index import LabelIndex
+from .indexes import LabelIndex
 from .node_sets import NodeSet, node_set, union
 from .resource_index import ResourceIndex
 from .taint_index import TaintIndex

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from .._nodes.labels import KUBELET_LABEL, Confidence
 from .._podspec.selection import NodeConstraint, Term
-from .._pools.labels import KUBELET_LABEL, Confidence
 from .._values.quantity import is_extended
 from .admission import Tolerations
 from .cluster import Cluster

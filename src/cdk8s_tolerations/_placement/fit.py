@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
+from .._nodes.node import Node, NodeTemplate
+from .._nodes.pool import NodePool
 from .._podspec.selection import NodeConstraint
-from .._pools.nodes import Node, NodeTemplate
-from .._pools.pool import NodePool
 from .._values.taint import Taint
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
-from .._documents.resource import Resource, dig
+from .._manifests.resource import Resource, dig
 from .._values.errors import TolerationsError
 from .._values.normalized import WIRE_FIELDS, NormalizedToleration, read_toleration
 from .._values.syntax import INT64, check_key, check_value

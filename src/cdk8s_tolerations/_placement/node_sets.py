@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
-from .._pools.labels import Confidence
+from .._nodes.labels import Confidence
 
 NodeSet: TypeAlias = int
 

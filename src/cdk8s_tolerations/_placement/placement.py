@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
+from .._diff.new_taints import NewTaints, Tainting
+from .._nodes.labels import Confidence
+from .._nodes.pool import NodePool
 from .._podspec.selection import Term
 from .._podspec.spread import AntiAffinity, Spread
-from .._pools.labels import Confidence
-from .._pools.pool import NodePool
 from .._values.normalized import NormalizedToleration
 from .._values.requirement import Requirement
 from .evictions import Evictions
 from .filters import NodeFilter, ResourceFilter, nearest, passing
 from .fit import Blocker, Doubt, Outcome, PoolFit, Unmet
-from .new_taints import NewTaints, Tainting
 from .node_sets import Match, NodeSet, union
 from .pod import Pod
-from .room import Room, Topology
+from .replica_limits import Room, Topology
 from .scheduler import Scheduler
 
 _BlockersOn = Callable[[NodeSet], Sequence[Blocker]]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from .._documents.resource import Resource, as_list, dig
+from .._manifests.resource import Resource, as_list, dig
+from .._nodes.fields import PlatformName
+from .._nodes.node import PodIdentity
 from .._podspec.requests import Requests, pod_requests
 from .._podspec.selection import NODE_SELECTOR, NodeSelection, Term, selector_constraints
 from .._podspec.spread import Spread, hard_spreads
-from .._pools.fields import PlatformName
-from .._pools.nodes import PodIdentity
 from .._values.normalized import NormalizedToleration
 from .._workloads.sites import Site
 from . import admission

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import or_
 
-from .._pools.labels import Confidence
-from .._pools.nodes import ACCELERATORS, Node, NodeTemplate
+from .._nodes.labels import Confidence
+from .._nodes.node import ACCELERATORS, Node, NodeTemplate
 from .node_sets import Match, NodeSet, node_set
 
 # Every node has some, and we keep no table of sizes.

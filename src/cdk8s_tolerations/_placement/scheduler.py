@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from .._nodes.labels import INSTANCE_TYPE, KUBELET_LABEL, matches
 from .._podspec.selection import NodeConstraint, Term, by_label
-from .._pools.labels import INSTANCE_TYPE, KUBELET_LABEL, matches
 from .._values.requirement import Requirement
 from .admission import exists
 from .cluster import Cluster

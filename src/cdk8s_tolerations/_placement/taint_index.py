@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import TypeAlias
 
-from .._pools.nodes import Node, NodeTemplate
+from .._nodes.node import Node, NodeTemplate
 from .._pools.platforms import is_ephemeral, is_start_up
 from .._values.normalized import NormalizedToleration
 from .._values.syntax import as_integer

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._documents.resource import as_mapping, dig
+from .._manifests.resource import as_mapping, dig
 from .._values.errors import TolerationsError, show
 from .._values.requirement import Requirement, Requirements, allowed_values, boundary_values
 from .selection import NOTHING, NodeConstraint, Term, conflict_in, read_term

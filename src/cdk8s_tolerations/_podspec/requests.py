@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._documents.resource import as_list, dig
+from .._manifests.resource import as_list, dig
 from .._values.errors import TolerationsError
 from .._values.quantity import as_counted, is_blank, read_quantity
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from .._documents.resource import as_list, dig
+from .._manifests.resource import as_list, dig
 from .._values.requirement import NODE_NAME, OPERATORS, Requirement, can_hold, less_looser_bounds
 
 NODE_SELECTOR = "nodeSelector"

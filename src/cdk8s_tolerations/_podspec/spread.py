@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .._documents.resource import as_list, as_mapping, dig
+from .._check.validation import LABEL_OPERATORS
+from .._manifests.resource import as_list, as_mapping, dig
 from .._values.requirement import Requirement
 from .selection import PREFERRED, REQUIRED
-from .selector_faults import LABEL_OPERATORS
 
 SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")
 """Those whose `spec.selector` picks a set of replicas."""

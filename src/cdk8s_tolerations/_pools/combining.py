@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from .._nodes.pool import NodePool, PoolFacts, facts_of, pool_of
 from .._values.errors import TolerationsError, printable, show
 from .._values.items import flatten
 from .platforms import POOL_LABELS, karpenter
-from .pool import NodePool, PoolFacts, facts_of, pool_of
 
 
 def check_pools(given: object) -> list[NodePool]:

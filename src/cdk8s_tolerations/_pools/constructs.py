@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
-from .._documents.resource import Resource, resources_in
+from .._manifests.resource import Resource, resources_in
 from .._values.errors import TolerationsError, listed, show
 from .platforms import karpenter
 

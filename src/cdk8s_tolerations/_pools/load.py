@@ -10,13 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from .._documents import terraform as terraform_files
-from .._documents.files import STANDARD_INPUT, mentions
-from .._documents.folders import files_in
-from .._documents.given import Documents, parsed_documents
-from .._documents.parsed import Parsed
-from .._documents.resource import Resource, dotted
-from .._documents.search import Search
+from .._manifests import terraform as terraform_files
+from .._manifests.files import STANDARD_INPUT, mentions
+from .._manifests.folders import files_in
+from .._manifests.given import Documents, parsed_documents
+from .._manifests.parsed import Parsed
+from .._manifests.resource import Resource, dotted
+from .._manifests.search import Search
+from .._nodes.pool import NodePool, PoolFacts, Pools
 from .._values.errors import SchedulingWarning, TolerationsError, printable, show, within
 from .._values.items import flatten
 from . import node_list, pools_file, terraform
@@ -24,7 +25,6 @@ from .combining import combined
 from .constructs import ConstructLike, is_construct, node_pools_in
 from .platform import Reader
 from .platforms import PLATFORMS, is_ephemeral
-from .pool import NodePool, PoolFacts, Pools
 from .reading import within_file
 
 _READERS = [

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from .._documents.resource import Resource
+from .._manifests.resource import Resource
+from .._nodes.fields import check_labels, check_taints, read_allocatable
+from .._nodes.node import Node
+from .._nodes.pool import PoolFacts
 from .._values.errors import TolerationsError, show, within
 from .._values.quantity import format_quantity
 from .._values.syntax import check_text
 from .._values.taint import Taint
 from . import platforms
-from .fields import check_labels, check_taints, read_allocatable
-from .nodes import Node
 from .platform import Reader
 from .platforms.kubernetes import CORDON
-from .pool import PoolFacts
 from .reading import get_checked, get_lenient, within_file
 
 _ROLE = "node-role.kubernetes.io/"

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from .._documents.resource import Document, Resource, dig
-from .._documents.terraform import Instance
+from .._manifests.resource import Document, Resource, dig
+from .._manifests.terraform import Instance
+from .._nodes.fields import PlatformName
+from .._nodes.labels import Globs
+from .._nodes.node import Node, Provisioner
+from .._nodes.pool import PoolFacts
 from .._values.frozen import FrozenDict
 from .._values.normalized import NormalizedToleration
-from .fields import PlatformName
-from .labels import Globs
-from .nodes import Node, Provisioner
-from .pool import PoolFacts
 
 Read: TypeAlias = Callable[[Sequence[Resource]], Iterable[PoolFacts]]
 

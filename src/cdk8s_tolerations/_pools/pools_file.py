@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from .._documents.resource import Document, Resource, as_list, as_mapping, dig
+from .._manifests.resource import Document, Resource, as_list, as_mapping, dig
+from .._nodes.pool import NodePool, PoolFacts, facts_of
 from .._values.errors import show, within
 from .._values.syntax import check_fields
 from .platform import Reader, each
 from .platforms import CLOUDS
-from .pool import NodePool, PoolFacts, facts_of
 from .reading import get_checked, get_lenient, name_at
 
 _FIELDS = (

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from .._documents.resource import dig
+from .._manifests.resource import dig
+from .._nodes import fields
+from .._nodes.fields import PlatformName
+from .._nodes.labels import Globs
+from .._nodes.node import NodeTemplate, Profile, Provisioner
+from .._nodes.pool import PoolFacts
 from .._values.errors import TolerationsError, show, within
 from .._values.requirement import Requirement, Requirements
 from .._values.syntax import is_label_value
-from . import fields
-from .fields import PlatformName
-from .labels import Globs
-from .nodes import NodeTemplate, Profile, Provisioner
-from .pool import PoolFacts
 
 _Shape = TypeVar("_Shape", dict[str, Any], list[Any], str)
 _SHAPE_NAMES = {dict: "a mapping", list: "a list", str: "a string"}

@@ -11,13 +11,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
 
-from .._documents.resource import as_list, dig
-from .._documents.terraform import Hidden, Instance, instances_in, is_shown
+from .._manifests.resource import as_list, dig
+from .._manifests.terraform import Hidden, Instance, instances_in, is_shown
+from .._nodes.fields import without_repeats
+from .._nodes.pool import PoolFacts, Unread
 from .._values.errors import TolerationsError
 from .._values.taint import Taint
-from .fields import without_repeats
 from .platform import Reader, TerraformPool, TerraformReader, each, having
-from .pool import PoolFacts, Unread
 from .reading import Definition, get_lenient
 
 Block = dict[str, Any]

@@ -2,10 +2,10 @@
 
 import re
 
-from .._documents.resource import Resource, as_mapping, dig
+from .._manifests.resource import Resource, as_mapping, dig
 from .._values.errors import TolerationsError, show
 from .._values.syntax import check_text
-from .components import Component, count, pods_of_job
+from .sections import Component, count, pods_of_job
 from .sites import Layer, Pods, Site
 
 _TEMPLATE = ("spec", "template", "spec")

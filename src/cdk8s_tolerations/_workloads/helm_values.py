@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .._documents.files import parse_text
-from .._documents.resource import Document, Location, Resource, mappings_in, value_at
+from .._manifests.files import parse_text
+from .._manifests.resource import Document, Location, Resource, mappings_in, value_at
 from .._values.errors import TolerationsError
 from .paths import follow
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
 
-from .._documents.resource import Resource
+from .._manifests.resource import Resource
 from .._values.errors import TolerationsError, show
 
 _Value = TypeVar("_Value")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import chain
 
-from .._documents.resource import Document, Resource
+from .._manifests.resource import Document, Resource
 
 _CLUSTER_WIDE = ("Namespace", "node.k8s.io/RuntimeClass")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._documents.resource import Document, Location
+from .._manifests.resource import Document, Location
 from .._values.errors import TolerationsError, show
 from .._values.syntax import check_text
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from .._documents.resource import Resource
+from .._manifests.resource import Resource
 from .built_in import BUILT_IN
-from .components import Kind
 from .names import NameIndex
+from .sections import Kind
 
 CustomResources: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 """The path of a custom resources file, or its parsed contents."""

@@ -4,23 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._documents.resource import (
-    Document,
-    Location,
-    Resource,
-    as_mapping,
-    dig,
-    dotted,
-    value_at,
-)
+from .._manifests.resource import Document, Location, Resource, as_mapping, dig, dotted, value_at
 from .._podspec.placeholders import why_unsettled
 from .._values.errors import TolerationsError, show
-from .blend import Blend, blended, merged
 from .built_in import BUILT_IN, built_in_pods, kind_name
-from .components import Component, Kind, Reference, Write
+from .merging import Blend, blended, merged
 from .neighbours import Neighbours
 from .paths import follow, path_to, places
 from .registry import Kinds
+from .sections import Component, Kind, Reference, Write
 from .sites import Layer, Pods, Site, spec_of
 from .unknown_kinds import unknown_pods
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 from importlib import resources
 from typing import Any
 
-from .._documents.files import parse_text, read_text, reading
-from .._documents.resource import Document, Location, dotted, mappings_in
-from .._documents.yaml_parser import line_at
+from .._manifests.files import parse_text, read_text, reading
+from .._manifests.parsers import line_at
+from .._manifests.resource import Document, Location, dotted, mappings_in
 from .._values.errors import TolerationsError, show, suggest
 from .._values.syntax import check_fields, check_text
-from .blend import Blend
 from .built_in import check_custom_kind
-from .components import Component, Condition, Kind, Write, count, when
+from .merging import Blend
 from .paths import check_path
+from .sections import Component, Condition, Kind, Write, count, when
 
 _EXAMPLE = "example.com/Widget: {pods: [{path: spec.template.spec}]}"
 
@@ -162,7 +162,7 @@ class _Reader:
             if not self._has_hooks:
                 _no_hook(given)
             module, _, function = given.removesuffix("()").partition(".")
-            return getattr(importlib.import_module(f".hooks.{module}", __package__), function)
+            return getattr(importlib.import_module(f".operators.{module}", __package__), function)
 
         return read_either
 

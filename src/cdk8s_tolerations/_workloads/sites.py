@@ -11,11 +11,11 @@ from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any, NamedTuple
 
-from .._documents.resource import Document, Location, Resource, dig
+from .._manifests.resource import Document, Location, Resource, dig
 from .._podspec.selection import PREFERRED, REQUIRED
 from .._values.errors import show
-from .blend import Blend, blended
-from .components import Component, Reference, Write
+from .merging import Blend, blended
+from .sections import Component, Reference, Write
 
 _READ_AS_THEY_ARE = (
     "containers",

@@ -1,8 +1,8 @@
 """What can be said of an object whose kind has no known path to its pods."""
 
-from .._documents.resource import Location, Resource, dig, dotted, mappings_in
+from .._check.validation import AFFINITIES
+from .._manifests.resource import Location, Resource, dig, dotted, mappings_in
 from .._podspec.selection import selector_constraints
-from .._podspec.selector_faults import AFFINITIES
 from .._values.errors import show
 from .sites import Pods
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ..findings import Severity
+from ..note import Note
 from ..workload import Manifest, Workload
 from . import (
     constraints,
@@ -19,7 +20,6 @@ from . import (
     written,
     wrong_node,
 )
-from .note import Note
 
 _Judged = TypeVar("_Judged", Manifest, Workload)
 

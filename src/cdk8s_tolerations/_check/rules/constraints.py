@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._documents.resource import as_mapping, dig
+from ..._manifests.resource import as_mapping, dig
 from ..._placement.selecting import cancelled_exclusions, no_listed_node_has
 from ..._podspec.spread import (
     SPREAD_KINDS,
@@ -19,9 +19,9 @@ from ..._values.requirement import Requirement
 from ..._workloads.built_in import BUILT_IN, kind_name
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..spelling import is_misspelling
 from ..workload import Workload
-from .note import Note
 
 
 def ineffective_constraint(workload: Workload) -> Iterator[Note]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
+from ..._nodes.labels import OLDER_NAMES, OS, REAL_VALUES
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
 from ..._podspec.selection import NodeConstraint
-from ..._pools.labels import OLDER_NAMES, OS, REAL_VALUES
 from ..._values.requirement import Requirement
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import blocker_rows, detailed_reason, reason
 from ..workload import Workload
-from .note import Note
 from .unlisted import unlisted_home
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..._nodes.pool import facts_of
 from ..._placement.fit import (
     Blocker,
     Doubt,
@@ -17,17 +18,16 @@ from ..._placement.pod import Pod
 from ..._podspec.placeholders import placeholder_in
 from ..._podspec.selection import AFFINITY, NODE_SELECTOR
 from ..._pools.platforms import is_start_up
-from ..._pools.pool import facts_of
 from ..._values.errors import listed
 from ..._values.quantity import is_extended
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import condition, detailed_reason, reason, shared
 from ..respelling import respelling
 from ..workload import Workload
 from .daemon_sets import is_for_another_system
 from .near_miss import nearest_miss
-from .note import Note
 from .unlisted import Proviso, unlisted_home
 
 _FEW_POOLS = 3

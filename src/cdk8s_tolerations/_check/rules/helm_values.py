@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..._documents.resource import as_list, dotted
+from ..._manifests.resource import as_list, dotted
+from ..._nodes.pool import facts_of
 from ..._placement.selecting import is_met
 from ..._podspec.placeholders import placeholder_in
 from ..._podspec.selection import selector_constraints
-from ..._pools.pool import facts_of
 from ..._values.errors import TolerationsError
 from ..._values.normalized import read_toleration
 from ..findings import compose
+from ..note import Note, without_indexes
 from ..respelling import respelling
 from ..workload import Manifest
-from .note import Note, without_indexes
 
 
 def invalid_toleration(manifest: Manifest) -> Iterator[Note]:

@@ -10,9 +10,9 @@ from ..._values.normalized import NormalizedToleration
 from ..._values.taint import Taint
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..spelling import is_misspelling
 from ..workload import Workload
-from .note import Note
 
 
 def near_miss(workload: Workload) -> Iterator[Note]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..._documents.resource import dig
+from ..._manifests.resource import dig
+from ..._nodes.labels import HOSTNAME, ZONE
 from ..._placement.placement import Placement
-from ..._placement.room import Room
+from ..._placement.replica_limits import Room
 from ..._podspec.spread import (
     SPREAD_KINDS,
     AntiAffinity,
@@ -13,15 +14,14 @@ from ..._podspec.spread import (
     is_for_each_revision,
     limits_on_itself,
 )
-from ..._pools.labels import HOSTNAME, ZONE
 from ..._values.errors import counted
 from ..._values.requirement import label_number
 from ..._workloads.built_in import kind_name
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import reasons
 from ..workload import Workload
-from .note import Note
 
 _DEFAULT_MAX_UNAVAILABLE = "25%"
 

@@ -7,9 +7,9 @@ from ..._podspec.placeholders import placeholder_in
 from ..._values.errors import listed
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import blocker_rows, condition, reason
 from ..workload import Workload
-from .note import Note
 
 
 def reserved_pool(workload: Workload) -> Iterator[Note]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from ..._documents.resource import dig
+from ..._manifests.resource import dig
+from ..._nodes.labels import KUBELET_LABEL
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
 from ..._podspec.selection import AFFINITY, NodeConstraint, Term, preferred_terms
-from ..._pools.labels import KUBELET_LABEL
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import blocker_rows, reason
 from ..workload import Workload
-from .note import Note
 
 
 def shut_out(workload: Workload) -> Iterator[Note]:

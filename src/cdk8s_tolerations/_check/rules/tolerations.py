@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Iterator
 
+from ..._nodes.pool import facts_of
 from ..._placement.admission import NOT_READY, UNREACHABLE, turns_off_default
 from ..._pools.platforms import is_ephemeral, is_start_up
 from ..._pools.platforms.karpenter import DISRUPTED
 from ..._pools.platforms.kubernetes import CORDON
-from ..._pools.pool import facts_of
 from ..._values.covering import CoverIndex
 from ..._values.durations import MAX_SECONDS
 from ..._values.normalized import NormalizedToleration
 from ..._values.taint import Taint
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..workload import Workload
-from .note import Note
 
 _DEAD_NODE = {key: Taint(key=key, effect="NoExecute") for key in (NOT_READY, UNREACHABLE)}
 _COSTS = [

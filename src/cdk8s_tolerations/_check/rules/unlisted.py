@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..._nodes.labels import HOSTNAME, OLDER_NAMES, REAL_VALUES, REGION, ZONE
+from ..._nodes.pool import PoolFacts, facts_of
 from ..._placement.fit import Unclaimed, Untolerated
 from ..._placement.placement import Placement
 from ..._podspec.selection import Term, by_label, conflict_in
-from ..._pools.labels import HOSTNAME, OLDER_NAMES, REAL_VALUES, REGION, ZONE
 from ..._pools.platforms import POOL_LABELS, eks, karpenter, owner_of
-from ..._pools.pool import PoolFacts, facts_of
 from ..._values.errors import listed
 from ..._values.quantity import is_extended
 from ..._values.requirement import NODE_NAME, Requirement, can_hold

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..._documents.resource import Location, dotted
+from ..._manifests.resource import Location, dotted
 from ..findings import Severity
+from ..note import Note, without_indexes
 from ..workload import Fault, Manifest
-from .note import Note, without_indexes
 
 
 def invalid_toleration(manifest: Manifest) -> Iterator[Note]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from ..._documents.resource import dig
-from ..._pools.labels import OS, REAL_VALUES
+from ..._manifests.resource import dig
+from ..._nodes.labels import OS, REAL_VALUES
+from ..._nodes.pool import facts_of
 from ..._pools.platforms import SERVERLESS, is_ephemeral, serverless_marks
-from ..._pools.pool import facts_of
 from .. import fixes
 from ..findings import compose
+from ..note import Note
 from ..reasons import blocker_rows, detailed_reason
 from ..workload import Workload
-from .note import Note
 
 
 def wrong_node(workload: Workload) -> Iterator[Note]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ..._nodes.fields import PlatformName
+from ..._nodes.labels import matches
+from ..._nodes.node import Node, NodeTemplate, Provisioner
 from ..._values.taint import Taint
-from ..fields import PlatformName
-from ..labels import matches
-from ..nodes import Node, NodeTemplate, Provisioner
 from ..platform import Serverless
 from . import (
     aks,

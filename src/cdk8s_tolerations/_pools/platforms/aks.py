@@ -9,14 +9,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..._documents.resource import Resource, dig
+from ..._manifests.resource import Resource, dig
+from ..._nodes.fields import check_taints
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
+from ..._nodes.node import AMD, NVIDIA, NodeTemplate, Provisioner
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.requirement import Requirement
-from ..fields import check_taints
-from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
-from ..nodes import AMD, NVIDIA, NodeTemplate, Provisioner
 from ..platform import Cloud, Platform, Reader, each
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import karpenter
 

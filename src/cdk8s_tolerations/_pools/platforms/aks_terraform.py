@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._documents.terraform import Hidden, Instance
+from ..._manifests.terraform import Hidden, Instance
+from ..._nodes.fields import check_taints
 from ..._values.errors import within
 from ..._values.taint import Taint
 from .. import terraform
-from ..fields import check_taints
 from ..platform import Platform, TerraformPool
 from ..reading import get_lenient
 from ..terraform import Block, block, hidden_in, last_part, planned

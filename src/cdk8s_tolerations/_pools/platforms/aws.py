@@ -7,7 +7,7 @@ and accelerators hold for all 1,363 types in its website's reference/instance-ty
 import re
 from collections.abc import Iterable
 
-from ..nodes import AMD, NEURON, NVIDIA
+from ..._nodes.node import AMD, NEURON, NVIDIA
 
 ACCELERATORS = (NVIDIA, AMD, *NEURON)
 

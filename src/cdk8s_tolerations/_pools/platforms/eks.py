@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..._documents.resource import Resource
+from ..._manifests.resource import Resource
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
+from ..._nodes.node import Clue, PodIdentity, Provisioner
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.requirement import Requirement
 from ..._values.taint import Taint
-from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
-from ..nodes import Clue, PodIdentity, Provisioner
 from ..platform import Cloud, Platform, Reader, Serverless, each, having
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, karpenter
 from .karpenter import AUTO_PREFIX, EC2_PREFIX

@@ -6,10 +6,10 @@ Source: hashicorp/terraform-provider-aws, the pages on these resources, and real
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._documents.terraform import Hidden, Instance
+from ..._manifests.terraform import Hidden, Instance
+from ..._nodes.labels import REGION
 from ..._values.errors import within
 from .. import terraform
-from ..labels import REGION
 from ..platform import Platform, TerraformPool
 from ..reading import Definition, get_lenient
 from ..terraform import Block, block, hidden_in, planned

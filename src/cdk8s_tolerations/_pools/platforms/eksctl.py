@@ -7,12 +7,12 @@ Source: eksctl-io/eksctl, pkg/apis/eksctl.io/v1alpha5 (types, defaults, validati
 from collections.abc import Iterator
 from typing import Any
 
-from ..._documents.resource import Resource, dig
+from ..._manifests.resource import Resource, dig
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.syntax import check_text
-from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..platform import Platform, Reader, each
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 from . import aws, eks
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._documents.resource import Resource, dig
+from ..._manifests.resource import Resource, dig
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
+from ..._nodes.node import NVIDIA, TPU, Node, Provisioner
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.normalized import NormalizedToleration
 from ..._values.taint import Taint
-from ..labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
-from ..nodes import NVIDIA, TPU, Node, Provisioner
 from ..platform import Cloud, EarnedToleration, Platform, Reader, each, having
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
 
 POOL_LABEL = "cloud.google.com/gke-nodepool"

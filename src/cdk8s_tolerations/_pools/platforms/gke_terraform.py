@@ -12,14 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..._documents.resource import as_list
-from ..._documents.terraform import Hidden, Instance
+from ..._manifests.resource import as_list
+from ..._manifests.terraform import Hidden, Instance
+from ..._nodes.fields import check_taints, without_repeats
+from ..._nodes.labels import ARCH, OS
+from ..._nodes.node import NVIDIA, TPU
 from ..._values.errors import within
 from ..._values.taint import Taint
 from .. import terraform
-from ..fields import check_taints, without_repeats
-from ..labels import ARCH, OS
-from ..nodes import NVIDIA, TPU
 from ..platform import Platform, TerraformPool
 from ..reading import Definition, count_at, get_lenient
 from ..terraform import Block, block, hidden_in, last_part, planned

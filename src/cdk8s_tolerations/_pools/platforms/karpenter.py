@@ -10,15 +10,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ..._documents.resource import Document, Resource
+from ..._manifests.resource import Document, Resource
+from ..._nodes.fields import PlatformName, check_taints, read_requirement
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
+from ..._nodes.node import ACCELERATORS, AMD, NEURON, NVIDIA, NodeTemplate, Provisioner
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.requirement import LabelValue, Requirement, Requirements
 from ..._values.taint import Taint
-from ..fields import PlatformName, check_taints, read_requirement
-from ..labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
-from ..nodes import ACCELERATORS, AMD, NEURON, NVIDIA, NodeTemplate, Provisioner
 from ..platform import Platform, Reader, each
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at
 from . import aws
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import yaml
 
-from ..._documents.resource import Document, dig, resources_in
-from ..._documents.terraform import Hidden, Instance
-from ..._documents.yaml_parser import parse_yaml
+from ..._manifests.parsers import parse_yaml
+from ..._manifests.resource import Document, dig, resources_in
+from ..._manifests.terraform import Hidden, Instance
 from ..._values.errors import within
 from ..platform import Platform, TerraformPool
 from ..reading import get_lenient

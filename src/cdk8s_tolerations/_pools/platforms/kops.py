@@ -7,14 +7,14 @@ pkg/nodelabels/builder.go.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..._documents.resource import Resource, dig
+from ..._manifests.resource import Resource, dig
+from ..._nodes.fields import check_taints, without_repeats
+from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, ZONE
+from ..._nodes.node import NVIDIA, Provisioner
+from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.taint import Taint
-from ..fields import check_taints, without_repeats
-from ..labels import ARCH, INSTANCE_TYPE, OS, ZONE
-from ..nodes import NVIDIA, Provisioner
 from ..platform import Platform, Reader
-from ..pool import PoolFacts
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts, within_file
 from . import aws
 

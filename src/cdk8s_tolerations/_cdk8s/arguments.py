@@ -1,0 +1,195 @@
+"""Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import cdk8s
+from constructs import IConstruct
+
+from .._manifests.resource import is_within
+from .._manifests.scalars import read_scalar
+from .._nodes.labels import HOSTNAME, REGION, ZONE
+from .._nodes.pool import NodePool
+from .._scheduling.calls import (
+    Attract,
+    Avoid,
+    Call,
+    Pin,
+    Prefer,
+    Preferring,
+    Revoke,
+    Shunning,
+    Spread,
+    Targets,
+    Tolerate,
+)
+from .._scheduling.scopes import Record
+from .._scheduling.tree import label
+from .._values.errors import TolerationsError, show
+from .._values.foreign import jsii_class
+from .._values.items import flatten, flatten_unordered, single_tolerations
+from .._values.requirement import Requirements
+from .._values.syntax import check_key, check_text
+from .._values.toleration import Toleration
+from .._workloads.built_in import kind_name
+from .._workloads.names import check_pattern
+from .bridge import bridge
+from .nodes import read_node
+
+Words: TypeAlias = Iterable[str] | None
+
+_WEIGHTS = range(1, 101)
+_SKEWS = range(1, 2**31)
+_TOPOLOGIES = {"zone": ZONE, "hostname": HOSTNAME, "region": REGION}
+
+
+def read_tolerate(items: object, targets: Targets, *, override: bool = False) -> Tolerate:
+    tolerations = tuple(map(Toleration.of, single_tolerations(items)))
+    check_writable(tolerations)
+    return Tolerate(tolerations=tolerations, targets=targets, override=override)
+
+
+def read_revoke(items: object, targets: Targets) -> Revoke:
+    return Revoke(tolerations=tuple(map(Toleration.of, single_tolerations(items))), targets=targets)
+
+
+def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:
+    pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
+    if not pools:
+        raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
+    return Pin.to(pools, targets, override=_check_flag(override, "override"))
+
+
+def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
+    pool = _check_pool(given, "steered")
+    return Prefer.of(pool, _check_integer(weight, "weight", _WEIGHTS), targets)
+
+
+def read_attract(node: object, weight: object, targets: Targets, *, override: bool) -> Call:
+    requirements, override = _read_node(node, "attracted"), _check_flag(override, "override")
+    if weight is None:
+        return Attract(targets=targets, requirements=requirements, override=override)
+    checked = _check_integer(weight, "weight", _WEIGHTS)
+    return Preferring(targets=targets, requirements=requirements, override=override, weight=checked)
+
+
+def read_avoid(node: object, weight: object, targets: Targets) -> Call:
+    requirements = _read_node(node, "steered")
+    for wanted in requirements:
+        if wanted.operator in ("Gt", "Lt"):
+            raise TolerationsError(
+                f"{wanted} cannot be negated, since no operator matches a value that is not a "
+                "number. List the values to avoid, or attract() the opposite range."
+            )
+    if weight is None:
+        return Avoid(targets=targets, requirements=requirements)
+    checked = _check_integer(weight, "weight", _WEIGHTS)
+    return Shunning(targets=targets, requirements=requirements, weight=checked)
+
+
+def read_spread(
+    given: object, max_skew: object, required: object, targets: Targets
+) -> list[Spread]:
+    keys = [_topology_key(one) for one in flatten(given)]
+    if not keys:
+        raise TolerationsError('spread() has no topology. Give one: spread("zone", "hostname").')
+    is_required = _check_flag(required, "required")
+    check_writable({"topologyKey": key} for key in keys)
+    skew = _check_integer(max_skew, "max_skew", _SKEWS)
+    return [
+        Spread(targets=targets, key=key, max_skew=skew, is_required=is_required) for key in keys
+    ]
+
+
+def _topology_key(given: Any) -> str:
+    if jsii_class(given) == "Topology":
+        return check_key(given.key, "topology")
+    word = check_text(given, "topology")
+    meant = word.lower().removesuffix("s")
+    if word not in _TOPOLOGIES and (meant in _TOPOLOGIES or meant == "host"):
+        raise TolerationsError(
+            f"topology={show(word)} would be taken for a label's key. Write one of "
+            f"{', '.join(_TOPOLOGIES)}, or Topology.custom() for such a label."
+        )
+    return check_key(_TOPOLOGIES.get(word, word), "topology")
+
+
+def read_targets(kinds: Words, names: Words, sites: Words = None) -> Targets:
+    return Targets(
+        kinds=tuple(sorted({kind_name(kind) for kind in _texts(kinds, "kinds")})),
+        names=tuple(sorted({check_pattern(pattern) for pattern in _texts(names, "names")})),
+        sites=tuple(sorted(set(_texts(sites, "sites")))),
+    )
+
+
+def record_within(scope: IConstruct, construct: Any) -> Record:
+    """The record of a construct that has to be at or below `scope`."""
+    record = bridge().record_of(construct)
+    inner, outer = construct.node, scope.node
+    same_app = bridge().record_of(inner.root) is bridge().record_of(outer.root)
+    if not same_app or not is_within(inner.path, outer.path):
+        raise TolerationsError(
+            f"{label(inner.path)} is not inside {label(outer.path)}, so the call would do nothing. "
+            "Make it on a scope that holds the construct."
+        )
+    return record
+
+
+def _check_pool(pool: object, participle: str) -> NodePool:
+    if not isinstance(pool, NodePool):
+        raise TolerationsError(f"pool={show(pool)} is not a pool. Give one NodePool.")
+    if not pool.selector:
+        raise TolerationsError(
+            f"Pool {show(pool.name)} has no selector, so nothing can be {participle} to it. "
+            "Give it labels or a selector, or use tolerate(pool)."
+        )
+    check_writable([*pool.tolerations, pool.selector, *({"key": key} for key in pool.selector)])
+    return pool
+
+
+def _read_node(node: object, participle: str) -> Requirements:
+    requirements = read_node(
+        _check_pool(node, participle).selector if isinstance(node, NodePool) else node
+    )
+    for key, _, values in requirements:
+        check_writable([{"key": key}, *({key: value} for value in values)])
+    return requirements
+
+
+def _check_flag(given: object, name: str) -> bool:
+    if not isinstance(given, bool):
+        raise TolerationsError(f"{name}={show(given)} is not valid. Give True or False.")
+    return given
+
+
+def _check_integer(given: object, name: str, allowed: range) -> int:
+    if not isinstance(given, int) or isinstance(given, bool) or int(given) not in allowed:
+        raise TolerationsError(
+            f"{name}={show(given)} is not valid. Give an integer from 1 to {allowed[-1]:,}."
+        )
+    return int(given)
+
+
+def _texts(given: Words, argument: str) -> list[str]:
+    if given is None:
+        return []
+    if texts := [check_text(text, argument) for text in flatten_unordered(given)]:
+        return texts
+    raise TolerationsError(f"{argument} is empty, so the call would reach nothing. Leave it out.")
+
+
+def check_writable(mappings: Iterable[Mapping[str, object]]) -> None:
+    for mapping in mappings:
+        for field, text in mapping.items():
+            if isinstance(text, str) and _turns_into_a_number(text):
+                raise TolerationsError(
+                    f"cdk8s would write {field}={show(text)} without quotes, and kubectl would "
+                    "read it as a number. Choose another spelling."
+                )
+
+
+@lru_cache
+def _turns_into_a_number(text: str) -> bool:
+    """cdk8s quotes what YAML 1.1 takes for a number, but kubectl knows more spellings."""
+    return read_scalar(text) != text and cdk8s.Yaml.stringify(text).strip() == text

@@ -1,0 +1,131 @@
+"""The check, as a construct."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from constructs import Construct, IConstruct
+
+from .._check.judging import Check
+from .._check.report import Report
+from .._nodes.pool import NodePool
+from .._values.errors import TolerationsError, show
+from .._values.frozen import FrozenList
+from .._values.items import flatten_unordered
+from .._values.syntax import check_text
+from .arguments import record_within
+from .bridge import bridge, check_construct
+from .checking import CheckRequest, judge_of
+
+
+class PlacementCheck(Construct):
+    """Checks the workloads at or below `scope` at every synth, after `Scheduling`.
+
+    An error fails the synth with a `RuntimeError`, before any file is written. Warnings go to
+    standard error.
+
+    Args:
+        scope: The app, chart or other construct to check.
+        id: Its id there.
+        pools: The cluster's pools, as from `load_pools`. With none, only the rules that need no
+            pool are run.
+        ignore: The ids of rules to silence for the whole scope.
+        extended_resource_toleration: Whether the cluster runs that admission plugin, which lets
+            a pod tolerate the taint named after a resource that it requests, such as a GPU.
+            EKS, GKE and AKS do, so there it is not needed.
+        strict: Whether a warning fails the synth too.
+
+    Example:
+        >>> import cdk8s, cdk8s_plus_34 as kplus
+        >>> chart = cdk8s.Testing.chart()
+        >>> web = kplus.Pod(chart, "web", containers=[kplus.ContainerProps(image="web")])
+        >>> pools = [NodePool("general"), NodePool("gpu", taints=["nvidia.com/gpu:NoSchedule"])]
+        >>> placement = PlacementCheck(chart, "placement", pools=pools)
+        >>> placement.pools_for(web)
+        ['general']
+        >>> placement.report().findings
+        []
+    """
+
+    def __init__(  # noqa: PLR0913
+        self,
+        scope: Construct,
+        id: str,  # noqa: A002 - every construct calls it so
+        *,
+        pools: Iterable[NodePool] = (),
+        ignore: Iterable[str] = (),
+        extended_resource_toleration: bool = False,
+        strict: bool = False,
+    ) -> None:
+        # All that can raise comes first, so that a refusal leaves nothing in the tree.
+        check_construct(scope)
+        check = Check.of(pools, ignore, extended_resources=extended_resource_toleration)
+        super().__init__(scope, id)
+        self._scope = scope
+        self._request = CheckRequest(
+            self.node.path, check._replace(scope=scope.node.path), strict=strict
+        )
+        bridge().checks[bridge().record_of(self)] = self._request
+
+    @property
+    def pools(self) -> list[NodePool]:
+        """The pools that it checks against, as a read-only list."""
+        return FrozenList(list(self._request.check.pools))
+
+    @property
+    def extended_resource_toleration(self) -> bool:
+        """Whether it counts on the admission plugin of that name."""
+        return self._request.check.extended_resources
+
+    @property
+    def strict(self) -> bool:
+        """Whether a warning fails the synth too."""
+        return self._request.strict
+
+    def reserve(self, pool: NodePool | str, *owners: IConstruct | str) -> PlacementCheck:
+        """Keep a pool for its owners: any other workload that fits it is an error.
+
+        DaemonSets are exempt. A second call for a pool adds to its owners.
+
+        Args:
+            pool: One of the check's pools, or its name.
+            owners: Constructs of this app, and names of namespaces. An object that names no
+                namespace is in `default`.
+        """
+        root = self._scope.node.root
+        records = (
+            owner if isinstance(owner, str) else record_within(root, owner)
+            for owner in flatten_unordered(owners)
+        )
+        self._request.reserve(pool, records)
+        return self
+
+    def ignore(self, construct: IConstruct, rule: str, *, reason: str) -> PlacementCheck:
+        """Silence one rule for a construct and its children, such as a vendor's chart.
+
+        Args:
+            construct: A construct at or below the check's scope.
+            rule: The rule's id, such as `"daemonset-gap"`.
+            reason: Why, for whoever reads the code. It cannot be empty.
+        """
+        if not check_text(reason, "reason").strip():
+            raise TolerationsError(f"reason={show(reason)} is empty. Say why the rule is ignored.")
+        self._request.ignore_within(record_within(self._scope, construct), rule)
+        return self
+
+    def report(self) -> Report:
+        """Render the app and check it now, for a unit test. Findings do not raise."""
+        requests, plan = bridge().preview(self)
+        return judge_of(requests, plan).report(self._request.within(plan.tree.paths))
+
+    def pools_for(self, construct: IConstruct | str, *, site: str | None = None) -> list[str]:
+        """Render the app, and name the pools where a workload fits or may fit.
+
+        Args:
+            construct: A construct at or below the check's scope that holds exactly one workload,
+                or the workload's `[Kind/][namespace/]name`.
+            site: Part of a custom resource, as in `sites=`. By default, any of its sites.
+        """
+        if not isinstance(construct, str):
+            record_within(self._scope, construct)
+        return self.report().pools_for(construct, site=site)

@@ -1,0 +1,79 @@
+"""Which running pods a new NoExecute taint evicts, and when."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .._nodes.pool import NodePool, facts_of
+from .._placement.admission import Tolerations
+from .._placement.placement import Placement
+from .._values.normalized import seconds_to_eviction
+from .._values.taint import Taint
+from .new_taints import NewTaints, Tainting
+
+
+class Evicted(NamedTuple):
+    pool: str
+    taints: Sequence[Taint]
+    after_seconds: int | None
+    """`None` where the nodes are replaced, in their provisioner's own time."""
+    is_avoidable: bool
+    """Whether the new manifests would survive, so that applying them first is enough."""
+    is_if_still_there: bool
+    """Whether only pods that are older than the pool's NoSchedule taint can be on it."""
+
+
+def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Iterator[Evicted]:
+    """The pools that evict its running pods, each at its soonest. They have the old tolerations."""
+    if before.pod.site.replicas == 0:  # it has no pods
+        return
+    found: dict[NodePool, list[tuple[bool, int, Sequence[Taint]]]] = defaultdict(list)
+    by_doubt = {False: before.exposed_to(new), True: _left_behind(before, new)}
+    for is_doubtful, taintings in by_doubt.items():
+        for tainting in taintings:
+            if eviction := _eviction(before.pod.admitted, tainting):
+                found[tainting.pool].append((is_doubtful, *eviction))
+    for pool, cases in found.items():
+        is_if_still_there, seconds, taints = min(cases, key=lambda case: case[:2])
+        template = facts_of(pool).template
+        maker = template and template.provisioner
+        when = None if maker and maker.replaces_edited_nodes else seconds
+        is_avoidable = after is not None and _survives(after, pool, taints)
+        yield Evicted(pool.name, taints, when, is_avoidable, is_if_still_there)
+
+
+def _left_behind(placement: Placement, new: NewTaints) -> list[Tainting]:
+    """The taints that come to nodes where its pods could have run before a NoSchedule taint."""
+    tolerations = placement.pod.admitted
+    closed = [
+        tainting
+        for tainting in new.on_closed_nodes
+        if seconds_to_eviction(tolerations, tainting.had) is None
+        and not all(_tolerates(tolerations, taint) for taint in tainting.closed_by)
+    ]
+    fits = placement.blocked_only_by_taints() if closed else ()
+    suitable = {new.successors.get(fit.pool.name) for fit in fits}
+    return [tainting for tainting in closed if tainting.pool.name in suitable]
+
+
+def _tolerates(tolerations: Tolerations, taint: Taint) -> bool:
+    return any(toleration.tolerates(taint) for toleration in tolerations)
+
+
+def _eviction(tolerations: Tolerations, tainting: Tainting) -> tuple[int, Sequence[Taint]] | None:
+    """After how many seconds a running pod is evicted, and by which taints."""
+    seconds = seconds_to_eviction(tolerations, tainting.gained)
+    if seconds is None:
+        return None
+    # Kubernetes keeps a countdown that has begun, whatever the seconds for a later taint.
+    countdown = seconds_to_eviction(tolerations, tainting.had)
+    if countdown is not None and all(_tolerates(tolerations, taint) for taint in tainting.gained):
+        return countdown, (*tainting.had, *tainting.gained)
+    return seconds, tainting.gained
+
+
+def _survives(placement: Placement, pool: NodePool, taints: Sequence[Taint]) -> bool:
+    """It tolerates the taints for ever, or has moved to other pools."""
+    if seconds_to_eviction(placement.pod.admitted, taints) is None:
+        return placement.fits_somewhere
+    return placement.fits_somewhere and bool(placement.fit(pool).unmet)

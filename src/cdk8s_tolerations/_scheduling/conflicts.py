@@ -1,0 +1,79 @@
+"""Finds the requirements that no node could meet, and words both sides."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from itertools import chain, product
+from typing import Any
+
+from .._manifests.resource import Location, as_list, as_mapping, dig
+from .._nodes.pool import facts_of
+from .._podspec.affinity import selector_without, terms_without
+from .._podspec.selection import NOTHING, REQUIRED, NodeConstraint, NodeSelection, Term
+from .._values.errors import show
+from .._workloads.sites import Field
+from .calls import Avoid, Call, Narrowing, Pin
+from .draft import Draft
+from .scoping import Calls, ScopedCall
+
+_MOST_CONFLICTS = 5
+
+
+def refuse_if_impossible(draft: Draft, at: Location, spec: Mapping[str, Any], calls: Calls) -> None:
+    if impossible := first_impossible(selection_left(spec, calls), calls):
+        draft.refuse(impossible[0], at, impossible[1])
+
+
+def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
+    """What a pod spec selects once the overrides have dropped their labels."""
+    selector, terms = spec.get("nodeSelector"), dig(spec, *Field.REQUIRED_TERMS.keys)
+    for call in (one.call for one in calls if one.call.drops_labels):
+        selector = selector_without(as_mapping(selector), call.drops)
+        terms = terms_without(as_list(terms), call.drops)
+    affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
+    return NodeSelection.read({**spec, "nodeSelector": selector, "affinity": affinity})
+
+
+def first_impossible(own: NodeSelection, calls: Calls) -> tuple[Call, str] | None:
+    """The first of `calls` that leaves no node, and why it does. A pin comes first."""
+    narrowing = [one for one in calls if isinstance(one.call, Narrowing)]
+    narrowing.sort(key=lambda one: not isinstance(one.call, Pin))
+
+    def conflicts_up_to(index: int) -> list[Term]:
+        own_terms = [tuple(map(_as_own, term)) for term in own.terms]
+        choices = product(own_terms, *map(_alternatives, narrowing[: index + 1]))
+        return NodeSelection(tuple(tuple(chain(*parts)) for parts in choices)).conflicts()
+
+    # Calls only narrow, so once no node is left, none comes back.
+    first = bisect_left(range(len(narrowing)), True, key=lambda at: bool(conflicts_up_to(at)))
+    if first == len(narrowing):
+        return None
+    sides = dict.fromkeys(", and ".join(map(_clause, clash)) for clash in conflicts_up_to(first))
+    has_override = narrowing[first].call.override or isinstance(narrowing[first].call, Avoid)
+    remedy = f"Drop one, {'' if has_override else 'give override=True, '}or exclude() the workload"
+    return narrowing[first].call, f"{'; '.join(list(sides)[:_MOST_CONFLICTS])}. {remedy}"
+
+
+def _alternatives(scoped: ScopedCall) -> list[Term]:
+    call = scoped.call
+    if not isinstance(call, Pin):
+        source = f"{call.verb}() at {call.origin} wants"
+        return [tuple(NodeConstraint(source, one) for one in term) for term in scoped.alternatives]
+    return [
+        tuple(
+            NodeConstraint(f"pool {show(pool.name)} has", fact)
+            for fact in facts_of(pool).label_facts()
+            if scoped.overridden.isdisjoint(pool.selector)  # or it is no longer held to the pool
+            or (fact.key in pool.selector and fact.key not in scoped.overridden)
+        )
+        for pool in call.pools
+    ]
+
+
+def _as_own(constraint: NodeConstraint) -> NodeConstraint:
+    return constraint._replace(source=f"its {constraint.source} wants")
+
+
+def _clause(constraint: NodeConstraint) -> str:
+    if constraint.requirement == NOTHING:
+        return "its required node affinity has an empty term, which no node meets"
+    return f"{constraint.source} {constraint.requirement}"

@@ -1,0 +1,141 @@
+"""What became of each call during one synth, and the warnings that follow from it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from itertools import chain
+from typing import NamedTuple
+
+from .._manifests.resource import Resource
+from .._podspec.spread import SPREAD_KINDS
+from .._values.errors import listed, printable, show
+from .calls import Call, Origin, Spread
+from .scopes import Record
+from .tree import Tree, label
+
+_PASSES_OVER_DAEMON_SETS = " It passes over DaemonSets unless kinds names them."
+_IDLE_EXCLUSION = (
+    "changed nothing: no call of that scope is for any pods of {}, and it stops no call of "
+    "another scope. Exclude it where the call is made, or drop this."
+)
+
+
+class Notice(NamedTuple):
+    """A `SchedulingWarning` that is yet to be given."""
+
+    origin: Origin
+    message: str
+
+
+class Shortfall(Enum):
+    """How a call can fall short. It warns of each once, however many workloads that concerns."""
+
+    OVERRULED = (
+        "left tolerations out of {workloads}, where an earlier entry decides the seconds: "
+        "{details}. Use tolerate(..., override=True) to put yours first."
+    )
+    NODE_NAME = "pinned {workloads}, but nodeName there skips the scheduler. Drop one of the two."
+    LENDER_MISSING = (
+        "did not reach the pods of {workloads}, which inherit from what is not in the app: "
+        "{details}. Add that to the scope of the call, or exclude() the workload."
+    )
+    LENDER_OUTSIDE = (
+        "did not reach the pods of {workloads}, which inherit from {details}. "
+        "Have the call reach that too, or exclude() the workload."
+    )
+    LENT = (
+        "gets to the pods of {workloads}, though it is not meant for them, since they inherit "
+        "from {details}. exclude() that too, or refer to a copy of it."
+    )
+    PASSED_OVER = (
+        "reached no pod spec in {workloads}, though there seem to be pods. "
+        "Either {details}, or give its namespace a SchedulingPolicy and then exclude() it."
+    )
+    PARTLY_REACHED = (
+        "reached only some of the pods of {workloads}. Either {details}, or exclude() it."
+    )
+    UNTOUCHED = "left {workloads} untouched. {details}"
+
+
+class Diagnostics:
+    def __init__(self) -> None:
+        self.faults: dict[str, None] = {}
+        self.revoked_from: defaultdict[Call, list[str]] = defaultdict(list)
+        """The workloads that each `revoke` got to."""
+        self.revokers: set[Call] = set()
+        """Calls that revoked something."""
+        self.exclusions: set[tuple[Record, Record]] = set()
+        """Each scope and excluded construct that kept some call from some pods."""
+        self.sites_within: defaultdict[Record, list[tuple[Resource, list[str]]]] = defaultdict(list)
+        """Each scope's custom resources, with their sites."""
+        self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
+        """For each call that met any pods, those of its `names=` that matched."""
+        self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
+        self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
+
+    def meet(self, call: Call, resource: Resource, sites: Iterable[str] = ()) -> None:
+        """The call applies to an object with pods, be they in its reach or not."""
+        matched = self._matched_names[call]
+        if sites:
+            self._matched_sites[call].update(sites)
+        if call.targets.names:
+            matched.update(call.targets.names_matching(resource))
+
+    def fail(self, path: str, message: str) -> None:
+        self.faults[printable(f"{label(path)} {message}")] = None
+
+    def fall_short(self, call: Call, how: Shortfall, workload: str, detail: str = "") -> None:
+        self._shortfalls.setdefault(call, {}).setdefault(how, []).append((workload, detail))
+
+    def notices(self, tree: Tree) -> Iterator[Notice]:
+        paths = tree.paths
+        for path, record in tree.records.items():
+            has_idle_call = False
+            for call in record.calls:
+                texts = list(self._shortfalls_of(call, is_whole=tree.is_whole))
+                if (idle := list(self._why_idle(call, record))) and tree.is_rendered_whole(path):
+                    texts, has_idle_call = texts + idle, True
+                for text in texts:
+                    yield Notice(call.origin, f"{call.verb}() on {label(path)} {text}")
+            for excluded, origin in () if has_idle_call else record.excluded.items():
+                is_idle = excluded in paths and (record, excluded) not in self.exclusions
+                if is_idle and tree.is_rendered_whole(paths[excluded]):
+                    text = _IDLE_EXCLUSION.format(label(paths[excluded]))
+                    yield Notice(origin, f"exclude() on {label(path)} {text}")
+
+    def _shortfalls_of(self, call: Call, *, is_whole: bool) -> Iterator[str]:
+        for shortfall, cases in self._shortfalls.get(call, {}).items():
+            workloads, details = (list(dict.fromkeys(part)) for part in zip(*cases, strict=True))
+            if is_whole or shortfall is not Shortfall.LENDER_MISSING:
+                yield shortfall.value.format(workloads=listed(workloads), details=listed(details))
+
+    def _sites_in_reach(self, call: Call, scope: Record) -> list[str]:
+        within = self.sites_within[scope]
+        lists = (sites for one, sites in within if call.targets.include(one, one.group_kind))
+        return list(dict.fromkeys(chain.from_iterable(lists)))
+
+    def _why_idle(self, call: Call, scope: Record) -> Iterator[str]:
+        kinds = f" of the kinds {', '.join(call.targets.kinds)}" if call.targets.kinds else ""
+        matched = self._matched_names.get(call, ())
+        unmatched = [show(name) for name in call.targets.names if name not in matched]
+        sites = [show(word) for word in call.targets.sites if word not in self._matched_sites[call]]
+        if sites and (seen := self._sites_in_reach(call, scope)):
+            yield f"reached no site {listed(sites)}. The sites are {listed(seen)}."
+        elif sites:
+            yield f"reached no site {listed(sites)}, nor any custom resource that has sites."
+        if unmatched:
+            yield (
+                f"reached no pod spec{kinds} named {listed(unmatched)}. Give the name that the "
+                "manifest has, with any suffix that cdk8s adds, or drop it."
+            )
+        elif call not in self._matched_names and not sites:
+            hint = "" if call.reaches_daemon_sets else _PASSES_OVER_DAEMON_SETS
+            hint = (
+                f" It takes one of {', '.join(SPREAD_KINDS)}." if isinstance(call, Spread) else hint
+            )
+            yield f"reached no pod spec{kinds}. Check the scope, or drop the call.{hint}"
+        if call in self.revoked_from and call not in self.revokers:
+            yield (
+                f"matched nothing in {listed(self.revoked_from[call])}. It removes entries with "
+                "the same key, operator and value that a workload declares or an outer scope adds."
+            )
