@@ -4,11 +4,10 @@ import json
 import warnings
 
 from cdk8s_tolerations import NodePool, SchedulingWarning, Toleration
-from cdk8s_tolerations._podspec.affinity import any_of
 from cdk8s_tolerations._scheduling import calls
 from cdk8s_tolerations._scheduling.planning import Rendered, plan
-from cdk8s_tolerations._scheduling.scopes import Record
-from cdk8s_tolerations._scheduling.tree import Tree
+from cdk8s_tolerations._scheduling.scopes import Record, Tree
+from cdk8s_tolerations._values.requirement import any_of
 from cdk8s_tolerations._workloads.registry import PodPath, read_entries
 
 

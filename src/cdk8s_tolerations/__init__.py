@@ -6,16 +6,15 @@ import shutil as _shutil
 import typing as _typing
 
 from . import presets
-from ._manifests import representers as _representers
+from ._manifests import scalars as _representers
 from ._nodes.pool import NodePool
 from ._values import items as _items
 from ._values.enums import TaintEffect, TolerationOperator
 from ._values.errors import SchedulingWarning, TolerationsError
-from ._values.eviction import eviction_delay
 from ._values.fields import TolerationJson
 from ._values.items import TolerationLike
 from ._values.taint import Taint
-from ._values.toleration import Preset, Toleration
+from ._values.toleration import Preset, Toleration, eviction_delay
 
 __all__ = [
     "Finding",
@@ -68,9 +67,9 @@ if _typing.TYPE_CHECKING:
     from ._cdk8s.placement_check import PlacementCheck
     from ._cdk8s.scheduling import Scheduling, TolerationScope
     from ._cdk8s.scheduling_policy import SchedulingPolicy
-    from ._check.check import check
     from ._check.findings import Finding
     from ._check.report import Report
+    from ._check.run import check
     from ._pools.load import load_pools
 else:
 

@@ -3,8 +3,8 @@
 A preset lets a pod onto those nodes. It does not send the pod there; `Scheduling.pin` does.
 """
 
-from ._values.durations import Duration as _Duration
-from ._values.durations import to_seconds as _to_seconds
+from ._values.fields import Duration as _Duration
+from ._values.fields import to_seconds as _to_seconds
 from ._values.syntax import check_name as _check_name
 from ._values.toleration import Preset as _Preset
 from ._values.toleration import Toleration as _Toleration

@@ -8,7 +8,7 @@ import yaml
 from support import exists, manifest, nest, node, pod_spec, verdict
 
 from cdk8s_tolerations import NodePool, check, load_pools
-from cdk8s_tolerations._check.judging import Check, Judge
+from cdk8s_tolerations._check.run import Check, Judge
 from cdk8s_tolerations._manifests.parsed import Parsed
 from cdk8s_tolerations._workloads.registry import Kinds
 

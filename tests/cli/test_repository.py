@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import exists, karpenter_pool, kops, manifest, node
 
 from cdk8s_tolerations import SchedulingWarning, TolerationsError, load_pools
-from cdk8s_tolerations._cli.markup import annotation, step_summary
+from cdk8s_tolerations._cli.terminal import annotation, step_summary
 
 WEB = yaml.safe_dump(manifest())
 TEMPLATE = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n"

@@ -13,7 +13,7 @@ from support import KINDS, exists, manifest
 from cdk8s_tolerations import NodePool, TolerationsError, check, load_pools
 from cdk8s_tolerations._manifests import files
 from cdk8s_tolerations._manifests.files import read_file
-from cdk8s_tolerations._manifests.given import parsed_documents
+from cdk8s_tolerations._manifests.parsed import parsed_documents
 
 TEXT = """\
 # café

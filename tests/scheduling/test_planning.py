@@ -8,8 +8,7 @@ from support import exists, manifest
 from cdk8s_tolerations import NodePool, Toleration
 from cdk8s_tolerations._scheduling.calls import Pin, Revoke, Targets, Tolerate
 from cdk8s_tolerations._scheduling.planning import Rendered, plan
-from cdk8s_tolerations._scheduling.scopes import Record
-from cdk8s_tolerations._scheduling.tree import Tree
+from cdk8s_tolerations._scheduling.scopes import Record, Tree
 
 
 def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again():

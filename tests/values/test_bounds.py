@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from cdk8s_tolerations import Taint
 from cdk8s_tolerations._nodes.node import Node
-from cdk8s_tolerations._placement.taint_index import TaintIndex
-from cdk8s_tolerations._values.covering import CoverIndex
-from cdk8s_tolerations._values.normalized import NormalizedToleration
+from cdk8s_tolerations._placement.indexes import TaintIndex
+from cdk8s_tolerations._values.normalized import CoverIndex, NormalizedToleration
 from cdk8s_tolerations._values.requirement import Requirement, allowed_values
 
 NUMBERS = st.integers(0, 4).map(str)

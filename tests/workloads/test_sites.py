@@ -12,7 +12,7 @@ from support import KINDS, exists, manifest, nest
 from cdk8s_tolerations import NodePool
 from cdk8s_tolerations._manifests.resource import resources_in
 from cdk8s_tolerations._scheduling.accounting import joined, remedy
-from cdk8s_tolerations._workloads.neighbours import Neighbours
+from cdk8s_tolerations._workloads.names import Neighbours
 from cdk8s_tolerations._workloads.registry import Kinds, PodPath, bundled
 from cdk8s_tolerations._workloads.resolve import resolve
 from cdk8s_tolerations._workloads.sites import Field

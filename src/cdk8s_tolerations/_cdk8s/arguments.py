@@ -1,8 +1,9 @@
 """Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import cdk8s
 from constructs import IConstruct
@@ -24,18 +25,15 @@ from .._scheduling.calls import (
     Targets,
     Tolerate,
 )
-from .._scheduling.scopes import Record
-from .._scheduling.tree import label
+from .._scheduling.scopes import Record, label
 from .._values.errors import TolerationsError, show
-from .._values.foreign import jsii_class
-from .._values.items import flatten, flatten_unordered, single_tolerations
-from .._values.requirement import Requirements
-from .._values.syntax import check_key, check_text
+from .._values.items import flatten, flatten_unordered, jsii_class, single_tolerations
+from .._values.requirement import Requirement, Requirements, label_number, parse_selector
+from .._values.syntax import check_key, check_text, check_value
 from .._values.toleration import Toleration
 from .._workloads.built_in import kind_name
 from .._workloads.names import check_pattern
 from .bridge import bridge
-from .nodes import read_node
 
 Words: TypeAlias = Iterable[str] | None
 
@@ -193,3 +191,71 @@ def check_writable(mappings: Iterable[Mapping[str, object]]) -> None:
 def _turns_into_a_number(text: str) -> bool:
     """cdk8s quotes what YAML 1.1 takes for a number, but kubectl knows more spellings."""
     return read_scalar(text) != text and cdk8s.Yaml.stringify(text).strip() == text
+
+
+class LabeledNode(Protocol):
+    """What cdk8s-plus's `Node.labeled` returns."""
+
+    @property
+    def label_selector(self) -> Sequence[object]: ...
+
+
+class Topology(Protocol):
+    """cdk8s-plus's."""
+
+    @property
+    def key(self) -> str: ...
+    def custom(self, key: str) -> object: ...
+
+
+NodeLike: TypeAlias = (
+    str | NodePool | LabeledNode | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+)
+_NOT_LABELS = {"operator", "effect", "values"}  # beside a key: a taint, toleration or requirement
+
+
+def read_node(node: object) -> Requirements:
+    if isinstance(node, Mapping) and not ("key" in node and node.keys() & _NOT_LABELS):
+        requirements = [_from_label(key, values) for key, values in node.items()]
+    elif isinstance(node, str):
+        if ":" in node:
+            raise TolerationsError(
+                f"node={show(node)} looks like a taint, and nodes are chosen by label. "
+                'Give "label=value", or a NodePool.'
+            )
+        requirements = [_checked(*requirement) for requirement in parse_selector(node)]
+    elif jsii_class(node) == "LabeledNode":
+        requirements = [_from_query(query) for query in node.label_selector]  # type: ignore[attr-defined]
+    else:
+        raise TolerationsError(
+            f'node={show(node)} is not a choice of nodes. Give {{"label": "value"}}, '
+            "selector text, a NodePool, or cdk8s-plus's Node.labeled(...)."
+        )
+    if not requirements:
+        raise TolerationsError("node has no labels, and an empty term selects no node. Give one.")
+    return tuple(requirements)
+
+
+def _from_label(key: object, given: object) -> Requirement:
+    values = list(flatten_unordered(given))
+    if isinstance(given, AbstractSet):
+        values.sort(key=str)  # or each run would write another order
+    return _checked(key, "In", values)
+
+
+def _from_query(query: object) -> Requirement:
+    fields = bridge().read_query(query)
+    return _checked(fields["key"], fields["operator"], fields.get("values", []))
+
+
+def _checked(given_key: object, operator: str, given_values: Sequence[object]) -> Requirement:
+    key = check_key(given_key, "node label")
+    field = f"node[{show(key)}]"
+    values = tuple(check_value(value, field) for value in given_values)
+    if operator in ("In", "NotIn") and not values:
+        raise TolerationsError(f"{field} has no values, which Kubernetes refuses. Give one.")
+    if operator in ("Gt", "Lt") and (len(values) != 1 or label_number(values[0]) is None):
+        raise TolerationsError(
+            f"{field}={show(list(values))} cannot be compared with {operator}. Give one integer."
+        )
+    return Requirement(key, operator, values)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import cdk8s
 
-from .._check.judging import Handover
+from .._check.run import Handover
 from .._scheduling.planning import Plan
 from .bridge import bridge
-from .checking import CheckRequest
 from .outcome import describe_faults
+from .placement_check import CheckRequest
 
 
 def main(program: str, output: str) -> None:

@@ -17,7 +17,7 @@ from .._values.errors import SchedulingWarning, counted, printable
 
 if TYPE_CHECKING:
     from .._check.findings import Finding, NotJudged
-    from .checking import CheckRequest
+    from .placement_check import CheckRequest
 
 _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came through Node
 
@@ -42,10 +42,7 @@ def _warn(notices: Iterable[Notice]) -> str | None:
 
 def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     from .._check.findings import not_judged_paragraphs  # noqa: PLC0415
-    from .checking import (
-        empty_checks,  # noqa: PLC0415 - only an app with a check pays
-        judge_of,  # noqa: PLC0415 - only an app with a check pays
-    )
+    from .placement_check import empty_checks, judge_of
 
     judge = judge_of(checks, plan)
     if plan.resources and plan.tree.is_whole and (failure := _warn(empty_checks(checks, judge))):
@@ -72,7 +69,7 @@ def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
 def describe_faults(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
     faults = list(plan.faults)
     if plan.policies:
-        from .checking import policy_faults  # noqa: PLC0415 - only an app with a policy pays
+        from .placement_check import policy_faults  # noqa: PLC0415 - only an app with a policy pays
 
         faults += map(printable, policy_faults(checks, plan))
     heading = f"Scheduling failed with {counted(len(faults), 'fault')}:"

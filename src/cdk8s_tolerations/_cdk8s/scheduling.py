@@ -13,9 +13,11 @@ from .._values.frozen import FrozenList
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.toleration import Toleration
 from .._workloads.built_in import check_custom_kind
-from .._workloads.paths import check_path
 from .._workloads.registry import CustomResources, PodPath, read_entries
+from .._workloads.sections import check_path
 from .arguments import (
+    NodeLike,
+    Topology,
     read_attract,
     read_avoid,
     read_pin,
@@ -27,7 +29,6 @@ from .arguments import (
     record_within,
 )
 from .bridge import bridge
-from .nodes import NodeLike, Topology
 
 
 class Scheduling:

@@ -9,10 +9,8 @@ from typing import Literal
 import cdk8s
 from constructs import Construct
 
-from .._nodes.fields import check_labels
-from .._nodes.pool import NodePool
-from .._policy.manifests import PODS, specs_of
-from .._policy.policy import ANNOTATION, BINDING, GROUP, POLICY, Policy
+from .._nodes.pool import NodePool, check_labels
+from .._policy.policy import ANNOTATION, BINDING, GROUP, PODS, POLICY, Policy, specs_of
 from .._scheduling.calls import Call, Targets
 from .._scheduling.scopes import Record
 from .._values.errors import TolerationsError, show

@@ -9,11 +9,11 @@ from .._manifests.resource import Location, Resource, dig, dotted
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
 from .._placement.fit import Objection, Refused
-from .._placement.namespace import Namespace
 from .._placement.placement import Placement
-from .._placement.pod import Admission, RuntimeClass, class_name
+from .._placement.pod import Admission, Namespace, RuntimeClass, class_name
 from .._placement.scheduler import Scheduler
 from .._podspec.placeholders import placeholder_in, why_unsettled
+from .._podspec.selection import AFFINITIES
 from .._values.errors import TolerationsError
 from .._values.normalized import (
     TEXT_FIELDS,
@@ -24,14 +24,12 @@ from .._values.normalized import (
 )
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.helm_values import scheduling_values
-from .._workloads.neighbours import Neighbours
+from .._workloads.names import Neighbours
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
 from .._workloads.sites import Pods, Site
-from .misplaced import misplaced_fields
-from .reservations import Reservation
-from .validation import AFFINITIES, GATED_FIELDS, selector_faults
-from .workload import Fault, Manifest, Workload
+from .validation import GATED_FIELDS, misplaced_fields, selector_faults
+from .workload import Fault, Manifest, Reservation, Workload
 
 _RUNTIME_CLASS = "node.k8s.io/RuntimeClass"
 

@@ -1,10 +1,12 @@
-"""What the check reports, and how that reads."""
+"""What a rule says, what the check reports, and how that reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
+from .._manifests.resource import Location
 from .._values.errors import printable
+from .._values.requirement import Requirement
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -102,3 +104,22 @@ def compose(summary: str, rows: Sequence[tuple[str, str]] = (), *, fix: str) -> 
     width = min(max(len(label) for label, _ in rows), _WIDEST_LABEL)
     lines = [summary, *(f"{label:{width}}  {text}" for label, text in rows)]
     return "\n".join(map(printable, lines))
+
+
+class Note(NamedTuple):
+    message: str
+    severity: Severity | None = None
+    """Where it differs from the rule's."""
+    line: int | None = None
+    """Where it differs from the object's."""
+    site: str | None = None
+    """For a rule on the whole object."""
+    about: Collection[object] = ()
+    """The tolerations, labels or pools that it concerns: what tells a new finding from an old."""
+    unless_a_pod_has: Sequence[Requirement] = ()
+    """It is dropped if any workload's labels meet all of these, of which one is an `In`."""
+
+
+def without_indexes(location: Location) -> Location:
+    """A place for `about`, which stays the same when the items of a list move."""
+    return tuple(step for step in location if isinstance(step, str))

@@ -31,7 +31,7 @@ from .._values.toleration import Toleration
 from .._workloads.built_in import kind_name
 from .._workloads.sites import Field
 from .findings import title
-from .respelling import respelling
+from .spelling import respelling
 from .workload import Workload
 
 _FIELDS = (*WIRE_FIELDS, "values", "matchLabels")

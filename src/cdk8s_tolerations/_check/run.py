@@ -1,18 +1,163 @@
 """Runs the rules. `check`, `PlacementCheck` and the command all come through here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import starmap
+from typing import Any, NamedTuple
 
+from .._manifests.parsed import Documents, Parsed, parsed_documents
 from .._manifests.resource import Resource, dig
+from .._nodes.pool import NodePool
 from .._placement.cluster import Cluster
+from .._placement.pod import Admission
+from .._policy.admission import context_of
+from .._pools.combining import check_pools
+from .._scheduling.scopes import lineage_of
 from .._values.errors import TolerationsError, show, suggest
-from .findings import Finding, NotJudged
-from .note import Note
+from .._values.items import flatten_unordered
+from .._values.requirement import Requirement
+from .._workloads.names import Neighbours
+from .._workloads.registry import CustomResources, Kinds, PodPath, read_entries
+from .._workloads.resolve import resolve
+from .examine import Context, Examiner
+from .findings import Finding, Note, NotJudged
 from .report import Report, Topic
 from .rules import MANIFEST_RULES, RULES, VALUES_RULES, WORKLOAD_RULES
-from .sifting import Candidate, sifted
-from .workload import Manifest, Workload
+from .workload import (
+    Identity,
+    Located,
+    Manifest,
+    Reservation,
+    Workload,
+    ancestors,
+    identity,
+    read_reservations,
+)
+
+_Track = Callable[[Iterator[Manifest], int], Iterable[Manifest]]
 
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
+
+
+def check(  # noqa: PLR0913
+    manifests: Documents,
+    pools: Iterable[NodePool] = (),
+    *,
+    ignore: Iterable[str] = (),
+    extended_resource_toleration: bool = False,
+    reserved: Mapping[str, Iterable[str]] | None = None,
+    custom_resources: CustomResources | None = None,
+) -> Report:
+    """Judge parsed manifests as the API server and the scheduler would.
+
+    Each workload is judged alone, on an empty cluster: its taints, node selection and resources,
+    and how its own replicas spread. Volumes, ports and other workloads are not judged.
+
+    Args:
+        manifests: Documents as dicts, such as those of `chart.to_json()` or a YAML parser.
+        pools: The cluster's pools. Without them, placement is not judged.
+        ignore: The ids of rules to silence.
+        extended_resource_toleration: Whether the cluster runs that admission plugin.
+        reserved: The names of pools, each with the only namespaces whose pods may land on it.
+        custom_resources: More kinds to judge: a custom resources file, or a mapping in its format.
+
+    >>> pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}}
+    >>> pod["spec"] = {"containers": [{"name": "web", "image": "web"}]}
+    >>> report = check([pod], [NodePool("db", taints=["db:NoSchedule"])])
+    >>> [finding.rule for finding in report.findings]
+    ['unschedulable']
+    """
+    asked = Check.of(pools, ignore, extended_resources=extended_resource_toleration)
+    reservations = read_reservations({} if reserved is None else reserved, asked.pools)
+    documents = parsed_documents(manifests, "Give dicts, as chart.to_json() or a parser does.")
+    source = Parsed(None, documents)
+    objects = [(resource, source) for resource in source.resources()]
+    kinds = Kinds({} if custom_resources is None else read_entries(custom_resources))
+    return Judge([asked], objects, kinds).report(asked._replace(reservations=reservations))
+
+
+class Check(NamedTuple):
+    pools: tuple[NodePool, ...] = ()
+    ignore: tuple[str, ...] = ()
+    extended_resources: bool = False
+    reservations: Sequence[Reservation] = ()
+    scope: str = ""
+    """The path of the construct that it checks."""
+    silences: frozenset[tuple[str, str]] = frozenset()
+    """The path of a construct, and a rule that is ignored within it."""
+
+    @staticmethod
+    def of(pools: object, ignore: object, *, extended_resources: bool) -> "Check":
+        """Raises for a bad pool or rule."""
+        checked = tuple(check_pools(pools))
+        return Check(checked, tuple(map(check_rule, flatten_unordered(ignore))), extended_resources)
+
+    def is_silenced(self, resource: Resource, rule: str) -> bool:
+        paths = lineage_of(resource.construct_path or "")
+        return rule in self.ignore or any((path, rule) in self.silences for path in paths)
+
+
+class Handover(NamedTuple):
+    """What an app gives the command."""
+
+    resources: list[Resource]
+    checks: dict[str, Check]
+    """By the path of each `PlacementCheck`."""
+    entries: dict[str, Any]
+    """As a custom resources file has them."""
+    pod_paths: list[PodPath]
+
+
+class Judge:
+    def __init__(self, checks: Sequence[Check], objects: Sequence[Located], kinds: Kinds) -> None:
+        self._checks, self._kinds = checks, kinds
+        self._resources = [resource for resource, _ in objects]
+        self._context = cache(self._context_of)
+        self.by_scope: dict[str, list[Located]] = {check.scope: [] for check in checks}
+        self._unchecked: list[Resource] = []
+        for located in objects:
+            scopes = self.by_scope.keys() & lineage_of(located[0].construct_path or "")
+            for scope in scopes:
+                self.by_scope[scope].append(located)
+            if not scopes:
+                self._unchecked.append(located[0])
+
+    def report(
+        self,
+        check: Check,
+        pools: Sequence[NodePool] | None = None,
+        track: _Track = lambda manifests, _total: manifests,
+    ) -> Report:
+        """`diff` gives `pools`: those of the check, with what the other state knows of them."""
+        admission = Admission(
+            Cluster(check.pools if pools is None else pools), check.extended_resources
+        )
+        examiner = Examiner(admission, self._context(check.pools), check.reservations)
+        objects = self.by_scope[check.scope]
+        manifests = track(starmap(examiner.examine, objects), len(objects))
+        return report_on(manifests, admission.cluster, check.is_silenced)
+
+    def outside_every_check(self) -> dict[Resource, NotJudged]:
+        neighbours = Neighbours(self._resources)
+        return {
+            one: NotJudged(one.kind, one.namespace, one.name, "No PlacementCheck has it in scope.")
+            for one in self._unchecked
+            if (pods := resolve(one, self._kinds, neighbours)).sites or pods.not_judged
+        }
+
+    def _context_of(self, pools: tuple[NodePool, ...]) -> Context:
+        def is_for_them(policy: Resource) -> bool:
+            clusters = clusters_of(policy, self._checks)
+            return not clusters or pools in clusters
+
+        # A workload may refer to an object outside the scope.
+        return context_of(self._resources, self._kinds, is_for_them)
+
+
+def clusters_of(policy: Resource, checks: Iterable[Check]) -> set[tuple[NodePool, ...]]:
+    """One app may serve dev and prod, and only its checks tell which objects go where."""
+    return {check.pools for check in checks if policy.is_within(check.scope)}
 
 
 def check_rule(rule: object) -> str:
@@ -76,3 +221,49 @@ def _finding(rule: str, note: Note, manifest: Manifest) -> Finding:
 def _ignores(resource: Resource, rule: str) -> bool:
     reason = dig(resource.data, "metadata", "annotations", _IGNORE_ANNOTATION + rule)
     return isinstance(reason, str) and bool(reason.strip())
+
+
+class Candidate(NamedTuple):
+    resource: Resource
+    note: Note
+    finding: Finding
+
+    def repeats(self, other: "Candidate") -> bool:
+        """An error is never lost to a warning."""
+        is_as_grave = other.finding.severity in ("error", self.finding.severity)
+        is_covered = set(self.note.about) <= set(other.note.about)
+        return self.finding.rule == other.finding.rule and is_as_grave and is_covered
+
+
+def sifted(candidates: Sequence[Candidate], workloads: Sequence[Workload]) -> Iterator[Candidate]:
+    known = {identity(workload.resource): workload.resource for workload in workloads}
+    by_object: dict[Identity, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        by_object[identity(candidate.resource)].append(candidate)
+    needs_labels = any(candidate.note.unless_a_pod_has for candidate in candidates)
+    pods = _PodLabels(workloads if needs_labels else ())
+    for candidate in candidates:
+        owners = ancestors(candidate.resource, known)
+        is_repeat = any(candidate.repeats(other) for one in owners for other in by_object[one])
+        if not is_repeat and not pods.any_meet(candidate.note.unless_a_pod_has):
+            yield candidate
+
+
+class _PodLabels:
+    def __init__(self, workloads: Sequence[Workload]) -> None:
+        self._having: dict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
+        for workload in workloads:
+            labels = workload.placement.pod.site.labels
+            for key, value in labels.items():
+                self._having[key, str(value)].append(labels)
+
+    def any_meet(self, wanted: Sequence[Requirement]) -> bool:
+        """Only the pods with the rarest of the wanted labels are looked at."""
+        by_requirement = (
+            [self._having[key, value] for value in values]
+            for key, operator, values in wanted
+            if operator == "In"
+        )
+        rarest = min(by_requirement, key=lambda groups: sum(map(len, groups)), default=[])
+        pods = (labels for group in rarest for labels in group)
+        return any(all(one.allows(labels.get(one.key)) for one in wanted) for labels in pods)

@@ -1,4 +1,4 @@
-"""What the API server refuses in a `nodeSelector`, an affinity or a topology spread.
+"""What the API server refuses in a selector, an affinity or a spread, and fields out of place.
 
 Source: Kubernetes' pkg/apis/core/validation, under the strict decoding that kubectl asks for.
 """
@@ -7,16 +7,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from .._manifests.resource import Location, as_list, as_mapping, dig
-from .._podspec.selection import PREFERRED, REQUIRED
+from .._manifests.resource import Location, as_list, as_mapping, count_keys, dig, mappings_in
+from .._podspec.selection import AFFINITIES, PREFERRED, REQUIRED
 from .._values.errors import TolerationsError, show, suggest
-from .._values.requirement import OPERATORS
+from .._values.requirement import LABEL_OPERATORS, OPERATORS
 from .._values.syntax import check_fields, check_key, check_namespace, check_text, check_value
 
 _Check: TypeAlias = Callable[[Any, Location], object]
-
-AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
-LABEL_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 _LABEL_KEYS = ("matchLabelKeys", "mismatchLabelKeys")
 _POLICIES = ("nodeAffinityPolicy", "nodeTaintsPolicy")
@@ -33,6 +30,15 @@ _COUNTS = range(1, 2**31)
 _NODE_NAME = re.compile(
     r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 )
+
+_PLACES = {
+    "tolerations": ("tolerations",),
+    "nodeSelector": ("nodeSelector",),
+    "affinity": ("affinity",),
+    "topologySpreadConstraints": ("topologySpreadConstraints",),
+    **{field: ("affinity", field) for field in AFFINITIES},
+}
+_FIELDS = frozenset(_PLACES)
 
 
 class _Walk:
@@ -235,3 +241,32 @@ def _one_of(owner: Mapping[str, Any], field: str, choices: tuple[str, ...]) -> s
         problem = f"It has no {field}" if word is None else f"{field}={show(word)} is not valid"
         raise TolerationsError(f"{problem}. {suggest(word, choices)}")
     return str(word)
+
+
+def misplaced_fields(
+    data: dict[str, Any], pod_spec: tuple[str, ...], *, is_valid: bool
+) -> list[tuple[Location, Location]]:
+    """Where each stands, and where it should. `is_valid` is of those that stand in their place."""
+    spec = dig(data, *pod_spec)
+    in_place = sum(dig(spec, *place) is not None for place in _PLACES.values())
+    # What passed validation has no unknown field, so there is no need to look into it.
+    sound = (dig(spec, "tolerations"), dig(spec, "affinity", "nodeAffinity")) if is_valid else ()
+    if count_keys(data, _FIELDS, *sound) == in_place:
+        return []
+    found: list[tuple[Location, Location]] = []
+    for location, mapping in mappings_in(data, *_PLACES):
+        for field, place in _PLACES.items():
+            if field not in mapping:
+                continue
+            # Elsewhere a string may be a label, an annotation or the like that has this key.
+            if isinstance(mapping[field], list | dict) or _has_fixed_fields(location, pod_spec):
+                wrong, right = (*location, field), pod_spec + place
+                moves_with_its_parent = field in AFFINITIES and wrong[-2:] == place
+                if wrong != right and not moves_with_its_parent:
+                    found.append((wrong, right))
+    return found
+
+
+def _has_fixed_fields(location: Location, pod_spec: Location) -> bool:
+    is_on_the_way = location == pod_spec[: len(location)]
+    return is_on_the_way or location[-1] == "metadata" or isinstance(location[-1], int)

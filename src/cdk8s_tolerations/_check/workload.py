@@ -1,18 +1,46 @@
-"""An object and its pods, with everything about them that the rules ask."""
+"""An object and its pods, with all that the rules ask about them: faults, owners, reservations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from .._manifests.parsed import Parsed
-from .._manifests.resource import Document, Location, Resource
+from .._manifests.resource import Document, Location, Resource, as_list, dig
+from .._nodes.pool import NodePool, pool_named
 from .._placement.cluster import Cluster
 from .._placement.placement import Placement
+from .._values.errors import TolerationsError, show
+from .._values.items import flatten_unordered
+from .._values.syntax import check_namespace
 from .._workloads.sites import Site
-from .owners import is_node_agent
-from .reservations import Reservation
 
 Located: TypeAlias = tuple[Resource, Parsed]
+
+Identity: TypeAlias = tuple[str | None, str, str | None]
+
+
+class Reservation(NamedTuple):
+    pool: NodePool
+    namespaces: Sequence[str]
+    scopes: Sequence[str] = ()
+    """The paths of constructs."""
+
+    def admits(self, resource: Resource) -> bool:
+        is_in_namespace = resource.namespace_or_default in self.namespaces
+        return is_in_namespace or any(map(resource.is_within, self.scopes))
+
+
+def read_reservations(reserved: object, pools: Sequence[NodePool]) -> list[Reservation]:
+    if not isinstance(reserved, Mapping):
+        raise TolerationsError(
+            f'reserved={show(reserved)} is not a mapping. Write {{"gpu": ["ml"]}}.'
+        )
+    return [
+        Reservation(
+            pool_named(pool, pools), sorted(map(check_namespace, flatten_unordered(owners)))
+        )
+        for pool, owners in reserved.items()
+    ]
 
 
 class Fault(NamedTuple):
@@ -69,3 +97,35 @@ class Manifest:
     not_judged: Sequence[str] = ()
     helm_values: Sequence[tuple[Location, Document]] = ()
     """The mappings in a release's values that have a `nodeSelector` or `tolerations`."""
+
+
+def identity(resource: Resource) -> Identity:
+    return resource.namespace, resource.kind, resource.name
+
+
+def is_node_agent(resource: Resource) -> bool:
+    """A DaemonSet's pod, or a static pod, which its Node owns."""
+    is_static = dig(resource.data, "metadata", "annotations", "kubernetes.io/config.mirror")
+    kinds = (kind for _, kind, _ in _owners(resource))
+    return resource.kind == "Pod" and (
+        bool(is_static) or not {"DaemonSet", "Node"}.isdisjoint(kinds)
+    )
+
+
+def ancestors(resource: Resource, known: Mapping[Identity, Resource]) -> list[Identity]:
+    """Its owners, their owners, and so on. In a circle of owners, none is above another."""
+    found = list(_owners(resource))
+    for owner in found:
+        if owner in known:
+            found += [above for above in _owners(known[owner]) if above not in found]
+    return [] if identity(resource) in found else found
+
+
+def _owners(resource: Resource) -> Iterator[Identity]:
+    for owner in as_list(dig(resource.data, "metadata", "ownerReferences")):
+        kind, name = str(dig(owner, "kind")), str(dig(owner, "name"))
+        yield resource.namespace, kind, name
+        # A listing often leaves out the ReplicaSets, which are named after their Deployment.
+        suffix = f"-{dig(resource.data, 'metadata', 'labels', 'pod-template-hash')}"
+        if kind == "ReplicaSet" and name.endswith(suffix):
+            yield resource.namespace, "Deployment", name.removesuffix(suffix)

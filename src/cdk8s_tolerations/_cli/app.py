@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .._check.judging import Handover
+from .._check.run import Handover
 from .._values.errors import TolerationsError, printable
 
 _LINES_OF_A_FAILURE = 30

@@ -19,8 +19,7 @@ from .formats import (
     prefix_of,
     under_headings,
 )
-from .markup import annotation, code, fenced
-from .terminal import Line
+from .terminal import Line, annotation, code, fenced
 
 _COMMENT_LIMIT = 65_536  # GitHub's, in characters
 _ROOM_FOR_THE_LAST_LINE = 400

@@ -12,8 +12,7 @@ from .._manifests.resource import Resource
 from .._nodes.pool import facts_of
 from .._values.errors import listed, printable
 from . import grid
-from .markup import annotation, code, fenced, step_summary
-from .terminal import Line, console
+from .terminal import Line, annotation, code, console, fenced, step_summary
 
 Reports: TypeAlias = Mapping[str | None, Report]
 """By the name of each check, or `None` for the only one."""

@@ -1,26 +1,31 @@
 """Reads what the command line names. One bad file does not stop the others."""
 
-from collections.abc import Iterator, Sequence
+import difflib
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
 from .._check.findings import NotJudged
-from .._check.reservations import Reservation, read_reservations
-from .._check.workload import Located
+from .._check.workload import Located, Reservation, read_reservations
+from .._manifests.parsed import Parsed
+from .._manifests.resource import Resource
 from .._manifests.search import Search
 from .._nodes.pool import NodePool
 from .._pools.load import search_pools
 from .._values.errors import TolerationsError, printable, show, within
-from .._workloads.registry import Kinds, read_entries
+from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.registry import Kinds, is_custom, read_entries
 from .._workloads.sections import Kind
-from .misspelt import misspelt_kinds
 from .terminal import ProgressDisplay
 
 Paths: TypeAlias = tuple[str, ...]
 
 _UNRENDERED = "Its templates are not rendered. Check the output of `helm template`."
+
+_ONE_SLIP = 0.85  # "Jobs" is this like "Job", and no real kind is so like another
 
 
 class Inputs(ProgressDisplay):
@@ -100,3 +105,37 @@ class Inputs(ProgressDisplay):
 
     def _show_reading(self, file: str, share: float) -> None:
         self.update(f"Reading {printable(Path(file).name)}", share)
+
+
+def misspelt_kinds(objects: Iterable[tuple[Resource, Parsed]], kinds: Kinds) -> Iterator[str]:
+    """A message for each. They would otherwise pass as objects that hold no pod."""
+    for resource, source in objects:
+        if resource.is_manifest and (remedy := _remedy(resource.group_kind, kinds)):
+            yield (
+                f"{printable(str(source.name))}: line {source.line_of(resource)}: "
+                f"{show(resource.api_version)} has no kind {show(resource.kind)}. {remedy}"
+            )
+
+
+@cache
+def _remedy(group_kind: str, kinds: Kinds) -> str | None:
+    group, _, kind = group_kind.rpartition("/")
+    known = [*(kinds.names if is_custom(group) else BUILT_IN), "node.k8s.io/RuntimeClass", "List"]
+    if kind_name(group_kind) in known or group_kind in kinds:
+        return None
+    if "." in group:  # anyone may add kinds to such a group, so only the case is surely wrong
+        meant = [name for name in known if name.lower() == f"{group}/{kind.lower()}"]
+        return f"Did you mean {show(meant[0].rpartition('/')[2])}?" if meant else None
+    if kind in BUILT_IN:
+        return f"Did you mean apiVersion {show(_api_version(kind))}?"
+    if kind.endswith("List"):  # one with no items
+        return None
+    built_in = {name.lower(): name for name in known if "/" not in name}
+    plain = unicodedata.normalize("NFKC", kind).strip().lower()
+    meant = difflib.get_close_matches(plain, built_in, n=1, cutoff=_ONE_SLIP)
+    return f"Did you mean {show(built_in[meant[0]])}?" if meant else None
+
+
+def _api_version(kind: str) -> str:
+    groups = (f"{group}/" for group in ("apps", "batch") if kind_name(f"{group}/{kind}") == kind)
+    return f"{next(groups, '')}v1"

@@ -17,10 +17,8 @@ from .._diff.comparison import compare
 from .._values.errors import TolerationsError
 from . import catalog, changes, formats
 from .inputs import Inputs, Paths
-from .markup import with_overflow_noted
-from .sources import base_of_app, read_source, with_taints
-from .states import States, paired_states, states_of
-from .terminal import Line, console, plain, print_lines
+from .sources import States, base_of_app, paired_states, read_source, states_of, with_taints
+from .terminal import Line, console, plain, print_lines, with_overflow_noted
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 

@@ -1,23 +1,32 @@
 """What differs between two states: what is edited, what moves, what is evicted, what is new."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from .._check.findings import Finding, NotJudged
-from .._check.report import Report, cluster_of, workload_count
+from .._check.report import Report, cluster_of, topics_of, workload_count
 from .._manifests.resource import Resource
 from .._nodes.pool import NodePool
 from .._placement.placement import Placement
 from .._pools.combining import check_pools
-from .both_states import knowing_labels_of, pools_without
-from .counterparts import listed_as_not_judged, paired_objects, paired_parts, parts_of
-from .evictions import Evicted, evictions
-from .fields import Edit, Part, part_edits, pool_edits
-from .new_findings import SiteKey, fixed_findings, new_findings, subjects_of
-from .new_taints import NewTaints
-from .pools import paired_pools, with_nodes_up_to_date
+from .evictions import Evicted, NewTaints, evictions
+from .fields import (
+    Edit,
+    Part,
+    listed_as_not_judged,
+    paired_objects,
+    paired_parts,
+    part_edits,
+    parts_of,
+    pool_edits,
+)
+from .pools import knowing_labels_of, paired_pools, pools_without, with_nodes_up_to_date
+
+SiteKey: TypeAlias = tuple[Resource, str | None]
+_Subjects: TypeAlias = dict[Finding, tuple[SiteKey, set[object]]]
+"""The site of each finding, and what there it is about."""
 
 
 class State(NamedTuple):
@@ -160,3 +169,44 @@ def _change(
         evicted=evicted,
         is_stranded=bool(after and had and not has),
     )
+
+
+def subjects_of(
+    report: Report, sites: Mapping[SiteKey, SiteKey], pools: Mapping[str, str]
+) -> _Subjects:
+    """The mappings give the new state's words for sites and pools."""
+    subjects: _Subjects = {}
+    for finding, (resource, about) in topics_of(report).items():
+        site = resource, finding.site
+        renamed = {pools.get(one, one) if isinstance(one, str) else one for one in about}
+        subjects[finding] = sites.get(site, site), renamed
+    return subjects
+
+
+def _known(findings: _Subjects) -> dict[tuple[SiteKey, str, str], set[object]]:
+    """All that the findings are about, by site, rule and severity."""
+    known: dict[tuple[SiteKey, str, str], set[object]] = {}
+    for finding, (site, about) in findings.items():
+        known.setdefault((site, finding.rule, finding.severity), set()).update(about)
+    return known
+
+
+def new_findings(old: _Subjects, new: _Subjects) -> Iterator[Finding]:
+    """A warning that becomes an error is new. Other wording, or another blocker, is not."""
+    known = _known(old)
+    for finding, (site, about) in new.items():
+        previous = known.get((site, finding.rule, finding.severity))
+        was_known = previous is not None and previous.issuperset(about)
+        was_worse = finding.rule == "unschedulable" and (site, finding.rule, "error") in known
+        if not was_known and not was_worse:
+            yield finding
+
+
+def fixed_findings(old: _Subjects, new: _Subjects) -> Iterator[Finding]:
+    """One that is only better, or has become worse, is not fixed."""
+    known = _known(new)
+    for finding, (site, about) in old.items():
+        keys = [(site, finding.rule, severity) for severity in ("error", "warning")]
+        left = [known[key] for key in keys if key in known]
+        if not any(not about or subjects.intersection(about) for subjects in left):
+            yield finding

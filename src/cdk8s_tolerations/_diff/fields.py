@@ -1,22 +1,27 @@
-"""The fields that decide placement, and how they differ between two states."""
+"""The fields that decide placement, where an object has them, and how two states differ in them."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from functools import cache, partial
+from pathlib import PurePath
+from typing import Any, NamedTuple, TypeAlias
 
+from .._check.report import Report, workloads_of
 from .._check.workload import Workload
 from .._manifests.files import parse_text
-from .._manifests.resource import as_mapping, dig
+from .._manifests.resource import Location, Resource, as_mapping, dig, dotted
 from .._nodes.node import Node
 from .._nodes.pool import PoolFacts
 from .._values.errors import TolerationsError
 from .._values.normalized import read_toleration
 from .._values.quantity import format_quantity, read_quantity
 from .._values.requirement import Requirement
+from .._workloads.built_in import kind_name
+from .pairing import paired
 
 FIELDS = (
     "tolerations",
@@ -35,6 +40,21 @@ FIELDS = (
 POLICY_SPEC = "spec"
 """Stands for a field in the part of an admission policy, which is compared whole."""
 _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-zA-Z][\w./-]*")
+
+_BY_LOWER_CASE = {name.lower(): name for name in FIELDS}
+# A chart's own names, such as `agentTolerations` or `nodeAffinityPreset`.
+_VARIANT = re.compile(r"\w+(Tolerations|NodeSelector)|\w*([nN]ode|[pP]od|Anti)Affinity(Preset)?")
+_MENTION = re.compile(
+    "|".join([*map(re.escape, FIELDS), "Tolerations", "NodeSelector", "(?<!session)Affinity"])
+)
+_COPIES = ("status", "kubectl.kubernetes.io/last-applied-configuration")
+
+# A Secret is never printed, and the others only describe or copy such fields.
+_NOT_COMPARED = (
+    "Secret",
+    "apiextensions.k8s.io/CustomResourceDefinition",
+    "apps/ControllerRevision",
+)
 
 
 class Edit(NamedTuple):
@@ -211,3 +231,132 @@ def _edit(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
     if old != new:
         lost, gained = Counter(old) - Counter(new), Counter(new) - Counter(old)
         yield Edit(field, list(lost), list(gained)) if lost or gained else Edit(field, old, new)
+
+
+def other_parts(
+    resource: Resource, judged: Sequence[Workload], *, is_listed: bool
+) -> Iterator[Part]:
+    """`is_listed` is whether the object is listed as not judged, and so is known to make pods."""
+    if resource.kind.endswith(("MutatingAdmissionPolicy", "MutatingPolicy")):
+        # Its edits are CEL, so any change to its spec may move pods that no file shows.
+        lines = list(_lines_of(resource.data.get("spec")))
+        if any(map(_field_in, lines)):
+            yield Part(None, (), {POLICY_SPEC: lines})
+        return
+    seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
+    pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
+    for node, at, names in pending:
+        if isinstance(node, list):
+            pending += [(item, (*at, n), names + _name_of(item)) for n, item in enumerate(node)]
+        elif isinstance(node, str) and ":" in node and (field := _field_in(node)):
+            # Argo CD and k3s take values as text. What is not YAML may hold any secret.
+            if documents := documents_in(node):
+                pending += [(document, at, names) for document in documents]
+            elif is_listed:
+                yield Part(dotted(at), names, {field: Unparsed(node)})
+        elif isinstance(node, dict):
+            fields = {name: node[name] for name in FIELDS if name in node} | _setting(node)
+            if fields and at not in seen:
+                yield Part(dotted(at) or None, names, fields)
+            for key in (key for key in node if key not in (*fields, *_COPIES)):
+                if not (variant := _VARIANT.fullmatch(str(key))):
+                    pending.append((node[key], (*at, key), names))
+                elif at not in seen:
+                    yield Part(dotted((*at, key)), names, {_field_in(variant[0]): node[key]})
+
+
+def _lines_of(node: object) -> Iterator[str]:
+    if isinstance(node, dict | list):
+        for inner in node.values() if isinstance(node, dict) else node:
+            yield from _lines_of(inner)
+    else:
+        yield from map(str.strip, str(node).splitlines())
+
+
+def _field_in(text: str) -> str:
+    """The first of the fields that the text mentions, or ""."""
+    return _BY_LOWER_CASE[found[0].lower()] if (found := _MENTION.search(text)) else ""
+
+
+def _field_on(path: str) -> str:
+    """The field that is a whole step of the path, or "". A mere mention may be a secret's name."""
+    steps = re.split(r"[./\[]", path)
+    return next((_field_in(one) for one in steps if one in FIELDS or _VARIANT.fullmatch(one)), "")
+
+
+def _setting(item: Mapping[str, Any]) -> dict[str, str]:
+    """What a step of a JSON patch sets, or a parameter as for `helm --set`."""
+    if "op" in item and (field := _field_on(str(item.get("path")))):
+        value = f" {canonical(item['value'])}" if "value" in item else ""
+        return {field: f"{item['op']} {item['path']}{value}"}
+    if "value" in item and (field := _field_on(str(item.get("name")))):
+        return {field: f"{item['name']}={item['value']}"}
+    return {}
+
+
+def _name_of(item: object) -> tuple[str, ...]:
+    name = dig(item, "name") or dig(item, "groupName")
+    return (name,) if isinstance(name, str) else ()
+
+
+Parts: TypeAlias = Mapping[Resource | None, list[Part]]
+
+
+def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
+    workloads = defaultdict(list)
+    for workload in workloads_of(report):
+        workloads[workload.resource].append(workload)
+    parts: dict[Resource | None, list[Part]] = {}
+    is_listed = listed_as_not_judged(report)
+    for resource in resources:
+        judged = workloads[resource]
+        parts[resource] = list(map(judged_part, judged))
+        is_judged_whole = any(workload.site is None for workload in judged)
+        if not is_judged_whole and resource.group_kind not in _NOT_COMPARED:
+            parts[resource] += other_parts(resource, judged, is_listed=is_listed(resource))
+    return parts
+
+
+def listed_as_not_judged(report: Report) -> Callable[[Resource | None], bool]:
+    listed = {(one.kind, one.namespace, one.name) for one in report.not_judged}
+    return lambda one: one is not None and (one.kind, one.namespace, one.name) in listed
+
+
+def paired_objects(
+    old: Parts, new: Parts
+) -> Iterator[tuple[Resource | None, Resource | None, bool]]:
+    """By kind, namespace and name. The third value is whether others have those too."""
+    groups: dict[tuple[str, str, str], tuple[list[Resource], ...]] = defaultdict(lambda: ([], []))
+    for side, parts in enumerate((old, new)):
+        for one in filter(None, parts):
+            identity = kind_name(one.group_kind), one.namespace_or_default, one.name or ""
+            groups[identity][side].append(one)
+
+    @cache
+    def fields_of(resource: Resource) -> Hashable:
+        return frozenset(map(Part.content, old[resource] if resource in old else new[resource]))
+
+    for _, (before, after) in sorted(groups.items()):
+        if len(before) <= 1 and len(after) <= 1:
+            yield next(iter(before), None), next(iter(after), None), False
+            continue
+        # Namesakes go by their file. The states are in different folders, so by its path's end.
+        deepest = max(len(PurePath(one.origin or "").parts) for one in (*before, *after))
+        keys = [
+            partial(_in_file, depth, content)
+            for depth in range(deepest, -1, -1)
+            for content in (lambda one: repr(one.data), fields_of, lambda _one: None)
+        ]
+        yield from ((was, now, True) for was, now in paired(before, after, *keys))
+
+
+def _in_file(depth: int, content: Callable[[Resource], Hashable], resource: Resource) -> Hashable:
+    return PurePath(resource.origin or "").parts[::-1][:depth], content(resource)
+
+
+def paired_parts(
+    old: list[Part] | None, new: list[Part] | None
+) -> Sequence[tuple[Part | None, Part | None]]:
+    old, new = old or [], new or []
+    by_content = [Part.content] if len(old) > 1 or len(new) > 1 else []  # for items with no name
+    return paired(old, new, *by_content, Part.identity)

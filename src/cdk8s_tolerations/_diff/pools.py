@@ -1,11 +1,23 @@
-"""What becomes of each pool, and of its listed nodes, from one state to the next."""
+"""What becomes of each pool and its nodes, from one state to the next.
 
+A pool that is silent on a label or a device may have it, until another pool declares it.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .._nodes.node import Node, NodeTemplate
 from .._nodes.pool import NodePool, PoolFacts, facts_of, pool_of
+from .._placement.cluster import Cluster
+from .._placement.indexes import amount_on
+from .._placement.node_sets import positions_in
 from .._pools.combining import provider_of
+from .._values.enums import TaintEffect
+from .._values.errors import TolerationsError, listed, show
+from .._values.requirement import Requirement
+from .._values.syntax import check_key, split_taint
+from .._values.taint import Taint
 from .pairing import paired
 
 
@@ -69,3 +81,72 @@ def _edited(nodes: Sequence[Node], old: NodeTemplate, new: NodeTemplate) -> Iter
             taints += [taint for taint in gained if taint not in taints]
             allocatable = node.allocatable and {**node.allocatable, **sizes}
             yield node._replace(labels=own, taints=taints, allocatable=allocatable)
+
+
+def knowing_labels_of(others: Sequence[NodePool], pools: Sequence[NodePool]) -> list[NodePool]:
+    """The pools, each stating what it would be known to lack if the others stood beside it."""
+    own = set(_declared(pools))
+    if not (unknown := [label for label in dict.fromkeys(_declared(others)) if label not in own]):
+        return list(pools)
+    alone, together = Cluster(_definitions(pools)), Cluster(_definitions([*pools, *others]))
+    learnt = defaultdict(list)
+    keyless: dict[str, int] = defaultdict(int)
+    for label in unknown:
+        nodes = alone.labels.match((label,)).possible & ~together.labels.match((label,)).possible
+        for position in positions_in(nodes & ~keyless[label.key]):
+            learnt[alone.pool_at[position].name].append(label.negated())
+        if label.operator == "Exists":
+            keyless[label.key] = nodes
+    return [_stating(pool, learnt[pool.name]) for pool in pools]
+
+
+def pools_without(resource: str, cluster: Cluster, other: Cluster) -> set[str]:
+    """The pools that may have a device only because those that do are in the other state."""
+    if not cluster.resource(resource).is_scarce or other.resource(resource).is_scarce:
+        return set()
+    return {
+        pool.name
+        for pool in cluster.pools
+        if all(amount_on(node, resource) == 0 for node in facts_of(pool).members)
+    }
+
+
+def _declared(pools: Sequence[NodePool]) -> Iterator[Requirement]:
+    for facts in map(facts_of, pools):
+        for key, operator, values in facts.label_facts():
+            yield Requirement(key, "Exists")
+            if operator == "In":
+                yield from (Requirement(key, "In", (value,)) for value in values)
+
+
+def _definitions(pools: Sequence[NodePool]) -> list[NodePool]:
+    """A listed node is silent on nothing, so one stands for all."""
+    return [pool_of(replace(facts, nodes=facts.nodes[:1])) for facts in map(facts_of, pools)]
+
+
+def _stating(pool: NodePool, facts: Sequence[Requirement]) -> NodePool:
+    if not facts or not (template := facts_of(pool).template):
+        return pool
+    template = replace(template, requirements=(*template.requirements, *facts))
+    return pool_of(replace(facts_of(pool), template=template))
+
+
+def retainted(pool: NodePool, text: str) -> NodePool:
+    """`text` is as `kubectl taint --overwrite` takes it: a trailing `-` removes."""
+    facts = facts_of(pool)
+    added = () if text.endswith("-") else (Taint.of(text),)
+    key, _, effect = split_taint(text.removesuffix("-"))
+    check_key(key)
+    effect = effect and TaintEffect(TaintEffect.__members__.get(effect, effect))
+
+    def changed(taints: Sequence[Taint]) -> tuple[Taint, ...]:
+        kept = (taint for taint in taints if taint.key != key or effect not in (None, taint.effect))
+        return (*kept, *added)
+
+    carried = list(dict.fromkeys(taint for member in facts.members for taint in member.taints))
+    if not added and len(changed(carried)) == len(carried):
+        has = f"It has {listed(list(map(str, carried)))}." if carried else "It has none."
+        raise TolerationsError(f"Pool {show(pool.name)} has no such taint to remove. {has}")
+    template = facts.template and replace(facts.template, taints=changed(facts.template.taints))
+    nodes = tuple(node._replace(taints=changed(node.taints)) for node in facts.nodes)
+    return pool_of(replace(facts, taints=changed(facts.taints), template=template, nodes=nodes))

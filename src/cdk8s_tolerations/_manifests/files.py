@@ -11,10 +11,8 @@ import yaml
 
 from .._values.errors import TolerationsError, printable, within
 from . import terraform
-from .folders import unreadable
-from .json_parser import parse_json
 from .parsed import Parsed
-from .parsers import MissingLibyamlError, parse_yaml
+from .parsers import MissingLibyamlError, parse_json, parse_yaml
 
 MAX_BYTES = 256 * 2**20
 STANDARD_INPUT = "-"
@@ -127,3 +125,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
             line = text.count("\n", 0, match.end()) + 1
             return f"{message} Line {line} {hint}"
     return message
+
+
+def unreadable(error: OSError) -> str:
+    remedy = "its permissions" if isinstance(error, PermissionError) else "the path"
+    return f"cannot be read: {error.strerror}. Check {remedy}."

@@ -1,7 +1,15 @@
-"""Unquoted YAML scalars as kubectl reads them, which is neither YAML 1.1 nor 1.2."""
+"""YAML scalars as kubectl reads them, which is neither 1.1 nor 1.2, and our values as YAML."""
 
 import math
 import re
+from enum import Enum
+from typing import Any
+
+from yaml import Node, ScalarNode
+from yaml.representer import Representer, SafeRepresenter
+
+from .._values.enums import TaintEffect, TolerationOperator
+from .._values.frozen import FrozenDict, FrozenList
 
 _WORDS: dict[str, object] = {
     **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"), True),
@@ -38,3 +46,25 @@ def read_float(text: str) -> float:
     """kubectl sends 300.0 as 300."""
     number = float(text)
     return int(number) if number.is_integer() and abs(number) < 2**63 else number
+
+
+def register() -> None:
+    for representer in (SafeRepresenter, Representer):
+        for kind in (FrozenDict, FrozenList, TaintEffect, TolerationOperator):
+            representer.add_multi_representer(kind, _represent)
+
+
+def _represent(dumper: Any, value: Any) -> Node:
+    dumper.alias_key = None  # one preset in two places is two lists
+    if isinstance(value, Enum):
+        return ScalarNode("tag:yaml.org,2002:str", str(value))
+    if isinstance(value, dict):
+        node: Node = dumper.represent_dict(value)
+        children = [child for pair in node.value for child in pair]
+    else:
+        node = dumper.represent_list(value)
+        children = node.value
+    for child in children:  # PyYAML leaves `y` and `1e3` bare, and kubectl would not read text
+        if child.tag.endswith(":str") and read_scalar(child.value) != child.value:
+            child.style = "'"
+    return node

@@ -1,18 +1,22 @@
-"""A group of nodes."""
+"""A group of nodes, and the checks of its fields."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, SupportsIndex, overload
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, get_args, overload
 
-from .._values.errors import TolerationsError, listed, show, within
+from .._values.errors import TolerationsError, listed, show, suggest, within
 from .._values.frozen import FrozenDict, FrozenList, ReadOnly
-from .._values.requirement import Requirement, Requirements
-from .._values.syntax import check_name
+from .._values.items import flatten
+from .._values.quantity import as_counted, read_quantity
+from .._values.requirement import OPERATORS, Requirement, Requirements, can_hold, label_number
+from .._values.syntax import check_fields, check_key, check_name, check_text, check_value
 from .._values.taint import Taint, TaintLike
 from .._values.toleration import Preset
-from . import fields
-from .fields import PlatformName
 from .node import Node, NodeTemplate, Provisioner
+
+PlatformName: TypeAlias = Literal["eks", "gke", "aks"]
+
+_INCLUSIVE = {"Gte": ("Gt", -1), "Lte": ("Lt", 1)}  # Karpenter has these too
 
 
 class Unread(NamedTuple):
@@ -66,7 +70,7 @@ class PoolFacts:
             {**self.labels, **self.selector},
             self.taints,
             self.requirements,
-            allocatable=fields.read_allocatable(self.allocatable),
+            allocatable=read_allocatable(self.allocatable),
         )
 
     def label_facts(self) -> list[Requirement]:
@@ -113,9 +117,9 @@ class NodePool(ReadOnly):
     ) -> None:
         name = check_name(name)
         with within(f"pool {show(name)}"):
-            checked_taints = tuple(fields.check_taints(taints))
-            labels = fields.check_labels({} if labels is None else labels, "labels")
-            selector = labels if selector is None else fields.check_labels(selector, "selector")
+            checked_taints = tuple(check_taints(taints))
+            labels = check_labels({} if labels is None else labels, "labels")
+            selector = labels if selector is None else check_labels(selector, "selector")
             for key in sorted(selector.keys() & labels.keys()):
                 if selector[key] != labels[key]:
                     raise TolerationsError(
@@ -127,10 +131,10 @@ class NodePool(ReadOnly):
                 checked_taints,
                 labels,
                 selector,
-                fields.check_platform(platform),
-                fields.check_requirements(requirements, {**labels, **selector}),
+                check_platform(platform),
+                check_requirements(requirements, {**labels, **selector}),
                 {} if allocatable is None else allocatable,
-                fields.check_max_nodes(max_nodes),
+                check_max_nodes(max_nodes),
             )
             template = facts.declared_template()
         self._set(_facts=replace(facts, allocatable=dict(facts.allocatable), template=template))
@@ -164,7 +168,7 @@ class NodePool(ReadOnly):
     def requirements(self) -> list[dict[str, Any]]:
         """The values that other labels may take."""
         return FrozenList(
-            [fields.written_requirement(requirement) for requirement in self._facts.requirements]
+            [written_requirement(requirement) for requirement in self._facts.requirements]
         )
 
     @property
@@ -249,3 +253,106 @@ def pool_of(facts: PoolFacts) -> NodePool:
     pool = object.__new__(NodePool)
     pool._set(_facts=facts)
     return pool
+
+
+def check_taints(given: object) -> list[Taint]:
+    """Pass the taints of one node."""
+    taints: dict[tuple[str, str], Taint] = {}
+    for taint in map(Taint.of, flatten(given)):
+        if first := taints.get((taint.key, taint["effect"])):
+            raise TolerationsError(
+                f"The taints {first} and {taint} share a key and an effect, "
+                "which Kubernetes refuses. Keep one."
+            )
+        taints[taint.key, taint["effect"]] = taint
+    return list(taints.values())
+
+
+def without_repeats(taints: Iterable[Taint]) -> tuple[Taint, ...]:
+    """Of the taints that share a key and an effect, keep the first."""
+    kept: dict[tuple[str, str], Taint] = {}
+    for taint in taints:
+        kept.setdefault((taint.key, taint.effect), taint)
+    return tuple(kept.values())
+
+
+def check_labels(given: object, field: str) -> FrozenDict[str]:
+    labels = {
+        check_key(key, f"{field} key"): check_value(value, f"{field}[{show(key)}]")
+        for key, value in _check_mapping(given, field).items()
+    }
+    return FrozenDict(labels)
+
+
+def check_platform(given: object) -> PlatformName | None:
+    names: tuple[PlatformName, ...] = get_args(PlatformName)
+    if given is None or given in names:
+        return next((name for name in names if name == given), None)
+    raise TolerationsError(
+        f"platform={show(given)} is not known. {suggest(given, names)} On any other, leave it out."
+    )
+
+
+def check_requirements(given: object, labels: Mapping[str, str]) -> Requirements:
+    by_key = {key: [Requirement(key, "In", (value,))] for key, value in labels.items()}
+    requirements = []
+    for written in flatten(given):
+        check_fields(written, ("key", "operator", "values", "minValues"), "requirement")
+        requirement = read_requirement(written)
+        key, operator, values = requirement
+        for value in values if operator in ("In", "NotIn") else ():
+            check_value(value, f"a value of {key}")
+        if bool(values) == (operator in ("Exists", "DoesNotExist")):
+            remedy = "Drop them" if values else "Give at least one"
+            raise TolerationsError(f"{key} {operator} has values={show(list(values))}. {remedy}.")
+        by_key.setdefault(key, []).append(requirement)
+        requirements.append(requirement)
+    for on_key in by_key.values():
+        if not can_hold(on_key):
+            facts = " and ".join(map(str, on_key))
+            raise TolerationsError(f"No node can have {facts}. Make them agree.")
+    return tuple(requirements)
+
+
+def read_requirement(written: object) -> Requirement:
+    fields = _check_mapping(written, "a requirement")
+    key, operator = check_key(fields.get("key"), "requirement key"), fields.get("operator")
+    listed = fields.get("values")
+    if not isinstance(listed, list | tuple | None):
+        raise TolerationsError(f"{key} has values={show(listed)}. Give a list.")
+    values = tuple(check_text(value, f"a value of {key}") for value in listed or ())
+    if operator not in (known := (*OPERATORS, *_INCLUSIVE)):
+        remedy = suggest(operator, known)
+        raise TolerationsError(f"{key} has the operator {show(operator)}. {remedy}")
+    if operator in ("Gt", "Lt", *_INCLUSIVE):
+        if len(values) != 1 or (bound := label_number(values[0])) is None:
+            raise TolerationsError(f"{key} {operator} has {show(list(values))}. Give one integer.")
+        operator, step = _INCLUSIVE.get(operator, (operator, 0))
+        values = (str(bound + step),)
+    return Requirement(key, str(operator), values)
+
+
+def written_requirement(requirement: Requirement) -> FrozenDict[Any]:
+    key, operator, values = requirement
+    listed = {"values": FrozenList(list(values))} if values else {}
+    return FrozenDict({"key": key, "operator": operator, **listed})
+
+
+def read_allocatable(given: object) -> dict[str, int]:
+    amounts = {}
+    for name, quantity in _check_mapping(given, "allocatable").items():
+        key = check_key(name, "allocatable key")
+        amounts[key] = as_counted(name, read_quantity(quantity, f"allocatable[{show(name)}]"))
+    return amounts
+
+
+def check_max_nodes(given: object) -> int | None:
+    if given is None or (type(given) is int and given >= 0):
+        return given
+    raise TolerationsError(f"max_nodes={show(given)} is not a count. Give a whole number.")
+
+
+def _check_mapping(given: object, field: str) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        raise TolerationsError(f'{field}={show(given)} is not a mapping. Write {{"key": "value"}}.')
+    return given

@@ -4,21 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from .._podspec.merge import DEFAULTS, NOT_READY, UNREACHABLE, exists
 from .._podspec.requests import Requests
 from .._values.normalized import NormalizedToleration
 from .._values.quantity import is_extended
 
 Tolerations: TypeAlias = list[NormalizedToleration]
-
-NOT_READY = "node.kubernetes.io/not-ready"
-UNREACHABLE = "node.kubernetes.io/unreachable"
-
-
-def exists(key: str, effect: str, seconds: int | None = None) -> NormalizedToleration:
-    return NormalizedToleration(key, "Exists", "", effect, seconds)
-
-
-DEFAULTS = [exists(key, "NoExecute", 300) for key in (NOT_READY, UNREACHABLE)]
 _STATES = ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")
 _FOR_DAEMON_SETS = [
     *(exists(key, "NoExecute") for key in (NOT_READY, UNREACHABLE)),

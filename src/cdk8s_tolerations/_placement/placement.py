@@ -1,23 +1,25 @@
-"""Where one pod can go, and what keeps it from the rest."""
+"""Where one pod can go, what keeps it from the rest, and which taints would evict it."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
-from .._diff.new_taints import NewTaints, Tainting
+from .._diff.evictions import NewTaints, Tainting
 from .._nodes.labels import Confidence
 from .._nodes.pool import NodePool
 from .._podspec.selection import Term
 from .._podspec.spread import AntiAffinity, Spread
-from .._values.normalized import NormalizedToleration
+from .._values.normalized import CoverIndex, NormalizedToleration, seconds_to_eviction
 from .._values.requirement import Requirement
-from .evictions import Evictions
-from .filters import NodeFilter, ResourceFilter, nearest, passing
-from .fit import Blocker, Doubt, Outcome, PoolFit, Unmet
-from .node_sets import Match, NodeSet, union
+from .admission import Tolerations
+from .fit import Blocker, Doubt, Eviction, Outcome, PoolFit, Unmet
+from .indexes import TaintIndex
+from .node_sets import Match, NodeSet, first, union
 from .pod import Pod
 from .replica_limits import Room, Topology
-from .scheduler import Scheduler
+from .scheduler import NodeFilter, ResourceFilter, Scheduler, nearest, passing
 
 _BlockersOn = Callable[[NodeSet], Sequence[Blocker]]
 
@@ -234,3 +236,28 @@ def _blockers(nodes: NodeSet, filters: Sequence[NodeFilter]) -> list[Blocker]:
     node = nearest(nodes, filters, Confidence.DOUBTFUL)
     failed = (node_filter for node_filter in filters if not node & node_filter.match.possible)
     return [blocker for node_filter in failed for blocker in node_filter.blockers(node)]
+
+
+class Evictions:
+    def __init__(self, index: TaintIndex, tolerations: Tolerations) -> None:
+        in_order: CoverIndex[None] = CoverIndex()
+        for toleration in tolerations:
+            in_order.add(toleration, None)
+        deciding: dict[int, NormalizedToleration] = {}
+        for number in index.tolerated(tolerations):
+            taint = index.taints[number]
+            exact = NormalizedToleration(taint.key, "Equal", taint.value or "", taint["effect"])
+            if match := in_order.first_covering(exact):
+                deciding[number] = match[0]  # the first match times an eviction
+        self._index = index
+        self.by_taint = {
+            number: Eviction(index.taints[number], seconds)
+            for number, toleration in sorted(deciding.items())
+            if (seconds := seconds_to_eviction([toleration], [index.taints[number]])) is not None
+        }
+        self.nodes = union(map(index.carrying, self.by_taint))
+
+    def first_on(self, nodes: NodeSet) -> Eviction:
+        """The soonest eviction on the first of these nodes, which must have one."""
+        numbers = sorted(self._index.by_node[first(nodes)] & self.by_taint.keys())
+        return min((self.by_taint[number] for number in numbers), key=lambda found: found.seconds)

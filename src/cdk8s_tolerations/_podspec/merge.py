@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from .._values.covering import CoverIndex
 from .._values.errors import TolerationsError
-from .._values.normalized import TEXT_FIELDS, NormalizedToleration, read_toleration
+from .._values.normalized import TEXT_FIELDS, CoverIndex, NormalizedToleration, read_toleration
 from .._values.toleration import Toleration
 
 _Cause = TypeVar("_Cause")
+
+NOT_READY = "node.kubernetes.io/not-ready"
+UNREACHABLE = "node.kubernetes.io/unreachable"
 
 
 @dataclass(frozen=True)
@@ -110,3 +112,10 @@ def is_valid(written: object) -> bool:
     except TolerationsError:
         return False
     return True
+
+
+def exists(key: str, effect: str, seconds: int | None = None) -> NormalizedToleration:
+    return NormalizedToleration(key, "Exists", "", effect, seconds)
+
+
+DEFAULTS = [exists(key, "NoExecute", 300) for key in (NOT_READY, UNREACHABLE)]

@@ -1,12 +1,23 @@
-"""Which nodes a pod spec selects, by their labels and names."""
+"""Node selection: which nodes a pod spec selects, and how a requirement is added to it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from .._manifests.resource import as_list, dig
-from .._values.requirement import NODE_NAME, OPERATORS, Requirement, can_hold, less_looser_bounds
+from .._manifests.resource import as_list, as_mapping, dig
+from .._values.errors import TolerationsError, show
+from .._values.requirement import (
+    NODE_NAME,
+    OPERATORS,
+    Requirement,
+    Requirements,
+    allowed_values,
+    as_expression,
+    boundary_values,
+    can_hold,
+    less_looser_bounds,
+)
 
 NODE_SELECTOR = "nodeSelector"
 AFFINITY = "required node affinity"
@@ -16,6 +27,8 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 NOTHING = Requirement("an empty term", "In")
 """What an empty affinity term amounts to: no node passes it."""
+
+AFFINITIES = ("nodeAffinity", "podAffinity", "podAntiAffinity")
 
 
 class NodeConstraint(NamedTuple):
@@ -123,3 +136,90 @@ def _requirement(written: dict[str, Any], field: str | None) -> Requirement | No
     if isinstance(key, str) and operator in OPERATORS and set(map(type, values)) <= {str}:
         return Requirement(key, operator, values)
     return None
+
+
+class Preference(NamedTuple):
+    weight: int
+    requirements: Requirements
+
+
+def requiring(terms: list[Any], one_of: Sequence[Requirements], all_of: Requirements) -> list[Any]:
+    """The required terms, with these ANDed into each."""
+    if not terms:
+        return [_extended({}, extra) for extra in _additions((), one_of, all_of) if extra]
+    return [
+        _extended(term, extra)
+        for term in terms
+        for extra in _additions(read_term(term), one_of, all_of)
+    ]
+
+
+def preferring(terms: list[Any], preferences: Iterable[Preference]) -> list[Any]:
+    """The preferred terms, with these after them."""
+    terms = list(terms)
+    for weight, requirements in preferences:
+        term = {"preference": _extended({}, requirements), "weight": weight}
+        if term not in terms:  # the scheduler would add up the two weights
+            terms.append(term)
+    return terms
+
+
+def selector_without(selector: Mapping[str, Any], drops: Callable[[str], bool]) -> dict[str, Any]:
+    return {key: value for key, value in selector.items() if not drops(key)}
+
+
+def terms_without(terms: list[Any], drops: Callable[[str], bool]) -> list[Any]:
+    """The required terms, less what they say of some labels. None stays if one is emptied."""
+    kept = []
+    for term in terms:
+        rest = dict(as_mapping(term))
+        for name in ("matchExpressions", "matchFields"):
+            if isinstance(parts := rest.get(name), list):
+                rest[name] = [part for part in parts if not drops(str(dig(part, "key")))]
+        rest = {name: parts for name, parts in rest.items() if parts}
+        if not rest and (any(as_mapping(term).values()) or drops(NOTHING.key)):
+            return []  # it now selects every node, which makes the others needless
+        kept.append(rest or term)
+    return kept
+
+
+def _additions(
+    term: Term, one_of: Sequence[Requirements], all_of: Requirements
+) -> list[Requirements]:
+    """What to add to each copy of a term. It takes a copy for each alternative that matters."""
+    own = tuple(constraint.requirement for constraint in term)
+    if NOTHING in own:
+        return [()]  # an empty term selects no node, and with an expression it would select some
+    shared = _not_implied(all_of, own)
+    known = own + shared
+    choices = [_not_implied(alternative, known) for alternative in one_of]
+    if not choices or not all(choices):
+        return [shared]
+    possible = [choice for choice in choices if _can_all_hold(known + choice)]
+    # A term that is left with no node stays, since it is the workload's.
+    return [choice + shared for choice in possible or choices[:1]]
+
+
+def _not_implied(requirements: Requirements, known: Requirements) -> Requirements:
+    return tuple(wanted for wanted in requirements if not _implies(known, wanted))
+
+
+def _implies(known: Requirements, wanted: Requirement) -> bool:
+    on_label = [requirement for requirement in known if requirement.key == wanted.key]
+    values = allowed_values(on_label, boundary_values([*on_label, wanted]))
+    return bool(on_label) and wanted.keep(values) == values
+
+
+def _can_all_hold(requirements: Requirements) -> bool:
+    return not conflict_in(tuple(NodeConstraint("", requirement) for requirement in requirements))
+
+
+def _extended(term: Any, requirements: Requirements) -> Any:
+    if not requirements:
+        return term
+    own = term.get("matchExpressions") or []
+    if not isinstance(own, list):
+        raise TolerationsError(f"its matchExpressions, {show(own)}, is not a list. Make it one")
+    added = list(map(as_expression, requirements))
+    # Where it is new it comes first, as cdk8s would sort it.
+    return {"matchExpressions": None, **term} | {"matchExpressions": own + added}

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .._check.validation import LABEL_OPERATORS
 from .._manifests.resource import as_list, as_mapping, dig
-from .._values.requirement import Requirement
+from .._values.requirement import LABEL_OPERATORS, Requirement
 from .selection import PREFERRED, REQUIRED
 
 SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")

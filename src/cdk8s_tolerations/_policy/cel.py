@@ -12,12 +12,11 @@ from itertools import groupby
 from typing import Any
 
 from .._nodes.labels import SYSTEM_LABELS
-from .._placement.admission import DEFAULTS
-from .._podspec.affinity import as_expression, preferring
-from .._podspec.merge import Wanted, merge
-from .._podspec.selection import PREFERRED, REQUIRED
+from .._podspec.merge import DEFAULTS, Wanted, merge
+from .._podspec.selection import PREFERRED, REQUIRED, preferring
 from .._scheduling.calls import Call, Pin, Prefer, Tolerate
 from .._values.normalized import NormalizedToleration
+from .._values.requirement import as_expression
 
 _WIDTH = 72
 _AFFINITY = "/spec/affinity/nodeAffinity"

@@ -8,23 +8,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, Protocol
 
 from .._manifests import terraform as terraform_files
 from .._manifests.files import STANDARD_INPUT, mentions
-from .._manifests.folders import files_in
-from .._manifests.given import Documents, parsed_documents
-from .._manifests.parsed import Parsed
-from .._manifests.resource import Resource, dotted
-from .._manifests.search import Search
+from .._manifests.parsed import Documents, Parsed, parsed_documents
+from .._manifests.resource import Resource, dotted, resources_in
+from .._manifests.search import Search, files_in
 from .._nodes.pool import NodePool, PoolFacts, Pools
-from .._values.errors import SchedulingWarning, TolerationsError, printable, show, within
+from .._values.errors import SchedulingWarning, TolerationsError, listed, printable, show, within
 from .._values.items import flatten
 from . import node_list, pools_file, terraform
 from .combining import combined
-from .constructs import ConstructLike, is_construct, node_pools_in
 from .platform import Reader
-from .platforms import PLATFORMS, is_ephemeral
+from .platforms import PLATFORMS, is_ephemeral, karpenter
 from .reading import within_file
 
 _READERS = [
@@ -38,6 +35,46 @@ _KINDS = {kind.lower(): kind for kind in ("ClusterConfig", "InstanceGroup", "Nod
 _NOT_SEARCHED = (".*", "*.tfvars.json")
 _NODE_POOL = re.compile(rb"(?m)^kind: *[\"']?NodePool\b")
 _ANY_CLUSTER = "For any other cluster, such as kind or Talos, `kubectl get nodes -o yaml` serves."
+
+
+class ConstructLike(Protocol):
+    """An app, a chart, an `ApiObject` or any other construct."""
+
+    @property
+    def node(self) -> Any: ...
+
+
+def is_construct(given: object) -> bool:
+    return hasattr(getattr(given, "node", None), "find_all")
+
+
+def node_pools_in(scopes: Sequence[ConstructLike]) -> list[Resource]:
+    candidates = {found.node.path: found for scope in scopes for found in _candidates(scope)}
+    rendered = (found for path in candidates for found in _rendered(candidates[path], path))
+    node_pools = list(filter(karpenter.is_node_pool, rendered))
+    if not node_pools:
+        paths = listed([show(one.node.path) if one.node.path else "the app" for one in scopes])
+        raise TolerationsError(
+            f"No Karpenter NodePool was found in {paths}. "
+            "Make the NodePools first, and give one of them or a construct that holds them."
+        )
+    return node_pools
+
+
+def _candidates(scope: ConstructLike) -> Iterable[Any]:
+    """Rendering has side effects, so no other object is touched. `Include` keeps a List whole."""
+    for construct in scope.node.find_all():
+        if hasattr(type(construct), "api_group") and hasattr(construct, "to_json"):
+            kind = construct.kind
+            is_pool = kind in ("NodePool", "NodePoolList")
+            if kind == "List" or (is_pool and construct.api_group == karpenter.GROUP):
+                yield construct
+
+
+def _rendered(api_object: Any, path: str) -> Iterator[Resource]:
+    for resource in resources_in(api_object.to_json()):
+        resource.origin = f"[{path}]"
+        yield resource
 
 
 def load_pools(

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from .._manifests.resource import Resource
-from .._nodes.fields import check_labels, check_taints, read_allocatable
 from .._nodes.node import Node
-from .._nodes.pool import PoolFacts
+from .._nodes.pool import PoolFacts, check_labels, check_taints, read_allocatable
 from .._values.errors import TolerationsError, show, within
 from .._values.quantity import format_quantity
 from .._values.syntax import check_text

@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 from .._manifests.resource import Document, Resource, dig
 from .._manifests.terraform import Instance
-from .._nodes.fields import PlatformName
 from .._nodes.labels import Globs
 from .._nodes.node import Node, Provisioner
-from .._nodes.pool import PoolFacts
+from .._nodes.pool import PlatformName, PoolFacts
 from .._values.frozen import FrozenDict
 from .._values.normalized import NormalizedToleration
 

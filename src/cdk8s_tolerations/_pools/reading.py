@@ -6,11 +6,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from .._manifests.resource import dig
-from .._nodes import fields
-from .._nodes.fields import PlatformName
 from .._nodes.labels import Globs
 from .._nodes.node import NodeTemplate, Profile, Provisioner
-from .._nodes.pool import PoolFacts
+from .._nodes.pool import PlatformName, PoolFacts, check_labels, check_taints, read_allocatable
 from .._values.errors import TolerationsError, show, within
 from .._values.requirement import Requirement, Requirements
 from .._values.syntax import is_label_value
@@ -54,8 +52,8 @@ class Definition:
             full_name = self.name_in_label or self.name
             selector[self.pool_label] = labels.setdefault(self.pool_label, full_name)
         with within(f"pool {show(self.name)}"):
-            taints = tuple(fields.check_taints(self.taints))
-            labels = dict(fields.check_labels(labels, "labels"))
+            taints = tuple(check_taints(self.taints))
+            labels = dict(check_labels(labels, "labels"))
         requirements, lacking, unknown = list(self.requirements), [], list(self.unknown)
         for key, implied in self.implied.items():
             values = texts(implied if isinstance(implied, list) else [implied])
@@ -75,7 +73,7 @@ class Definition:
             (*requirements, *lacking),
             self.provisioner,
             tuple(unknown),
-            fields.read_allocatable(self.allocatable),
+            read_allocatable(self.allocatable),
             self.accelerators,
             self.profile,
             self.devices,

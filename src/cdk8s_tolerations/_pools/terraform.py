@@ -13,8 +13,7 @@ from typing import Any, NoReturn
 
 from .._manifests.resource import as_list, dig
 from .._manifests.terraform import Hidden, Instance, instances_in, is_shown
-from .._nodes.fields import without_repeats
-from .._nodes.pool import PoolFacts, Unread
+from .._nodes.pool import PoolFacts, Unread, without_repeats
 from .._values.errors import TolerationsError
 from .._values.taint import Taint
 from .platform import Reader, TerraformPool, TerraformReader, each, having

@@ -12,8 +12,8 @@ from .._workloads.sites import Field, Pods, Site
 from .calls import Call, Pin, Preferring, Revoke
 from .conflicts import refuse_if_impossible
 from .diagnostics import Shortfall
-from .draft import STEERING, Draft
-from .scoping import Calls
+from .patches import STEERING, Draft
+from .scopes import Calls
 from .wishes import Wishes
 
 

@@ -10,7 +10,7 @@ from .by_key import keep_whole
 from .calls import Call, Pin, Revoke
 from .conflicts import refuse_if_impossible
 from .diagnostics import Shortfall
-from .draft import SELECTING, STEERING, Draft
+from .patches import SELECTING, STEERING, Draft
 from .wishes import Wishes, Work
 from .writing import take_over, write
 

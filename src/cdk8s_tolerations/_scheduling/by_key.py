@@ -9,7 +9,7 @@ from .._values.normalized import NormalizedToleration
 from .._workloads.merging import Blend
 from .._workloads.sites import Field, Layer, Pods, Site
 from .calls import Call, Revoke
-from .draft import Draft
+from .patches import Draft
 
 
 def keep_whole(

@@ -11,10 +11,10 @@ from typing import ClassVar, NamedTuple
 from .._manifests.resource import Resource
 from .._nodes.labels import SYSTEM_LABELS
 from .._nodes.pool import NodePool
-from .._podspec.affinity import Preference, any_of
+from .._podspec.selection import Preference
 from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import show
-from .._values.requirement import Requirements
+from .._values.requirement import Requirements, any_of
 from .._values.toleration import Toleration
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.sites import Field

@@ -7,13 +7,20 @@ from typing import Any
 
 from .._manifests.resource import Location, as_list, as_mapping, dig
 from .._nodes.pool import facts_of
-from .._podspec.affinity import selector_without, terms_without
-from .._podspec.selection import NOTHING, REQUIRED, NodeConstraint, NodeSelection, Term
+from .._podspec.selection import (
+    NOTHING,
+    REQUIRED,
+    NodeConstraint,
+    NodeSelection,
+    Term,
+    selector_without,
+    terms_without,
+)
 from .._values.errors import show
 from .._workloads.sites import Field
 from .calls import Avoid, Call, Narrowing, Pin
-from .draft import Draft
-from .scoping import Calls, ScopedCall
+from .patches import Draft
+from .scopes import Calls, ScopedCall
 
 _MOST_CONFLICTS = 5
 

@@ -10,8 +10,7 @@ from .._manifests.resource import Resource
 from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import listed, printable, show
 from .calls import Call, Origin, Spread
-from .scopes import Record
-from .tree import Tree, label
+from .scopes import Record, Tree, label
 
 _PASSES_OVER_DAEMON_SETS = " It passes over DaemonSets unless kinds names them."
 _IDLE_EXCLUSION = (

@@ -1,16 +1,26 @@
-"""All that was asked of one construct."""
+"""What was asked of each construct, which calls apply to an object, and which of those win."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
+from math import prod
+from typing import NamedTuple, TypeAlias
 
-from .._manifests.resource import Resource
+from .._manifests.resource import Resource, is_within
 from .._values.errors import TolerationsError
+from .._values.requirement import Requirements
+from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.registry import PodPath
 from .._workloads.sections import Kind
-from .calls import Call, Origin, Pin, Revoke, Spread, Tolerate
+from .calls import Avoid, Call, Narrowing, Origin, Pin, Revoke, Spread, Tolerate
+
+_DEFAULT_CHILDREN = ("Resource", "Default")
+
+_MOST_TERMS = 256
 
 
 class Record:
@@ -91,3 +101,154 @@ def _clash(call: Call, earlier: Call) -> str:
         f"{earlier.origin} {rivalry.format(f'the same scope and {same}')}. "
         f"Drop one call, make it on an inner scope, or give other {same}."
     )
+
+
+class Scope(NamedTuple):
+    path: str
+    record: Record
+
+
+@dataclass(frozen=True)
+class Tree:
+    records: Mapping[str, Record]
+    charts: Mapping[str, bool]
+    """Whether each is being rendered."""
+    one_chart: bool
+    """Whether a chart is rendered alone, rather than its app."""
+    _above: dict[str, list[Scope]] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Otherwise what seems to be missing may be in another chart."""
+        return all(self.charts.values())
+
+    def above(self, path: str) -> list[Scope]:
+        """The known constructs at and above a path, nearest first."""
+        while path and path not in self.records:
+            path = path.rpartition("/")[0]
+        if path not in self._above:
+            known = (outer for outer in lineage_of(path) if outer in self.records)
+            self._above[path] = [Scope(outer, self.records[outer]) for outer in known]
+        return self._above[path]
+
+    def exclusions(self, path: str) -> list[tuple[Record, Record]]:
+        """Each scope that excludes a path, with the construct that it names."""
+        lineage = [scope.record for scope in self.above(path)]
+        return [(outer, inner) for outer in lineage for inner in lineage if inner in outer.excluded]
+
+    @cached_property
+    def scope_of(self) -> dict[Call, Record]:
+        return {call: record for record in self.records.values() for call in record.calls}
+
+    @cached_property
+    def paths(self) -> dict[Record, str]:
+        return {record: path for path, record in self.records.items()}
+
+    def stands_for(self, scope: Scope, resource: Resource) -> bool:
+        """Whether a scope is that object, or wraps it as cdk8s-plus does: as its default child."""
+        if resource.location:  # an item of a List
+            return False
+        if resource.construct_path == scope.path:
+            return True
+        if scope.path in self.charts or scope.record.is_toleration_scope:
+            return False  # these only group, whatever ids their children have
+        parent, _, child = (resource.construct_path or "").rpartition("/")
+        return parent == scope.path and child in _DEFAULT_CHILDREN
+
+    def is_rendered_whole(self, scope: str) -> bool:
+        if not self.one_chart:
+            return True
+        inside = [path for path in self.charts if is_within(path, scope)]
+        around = [path for path in lineage_of(scope) if path in self.charts][:1]
+        return bool(around) and all(self.charts[path] for path in inside + around)
+
+
+def label(path: str) -> str:
+    return f"[{path or 'app'}]"
+
+
+def lineage_of(path: str) -> list[str]:
+    paths = [path]
+    while path:
+        path = path.rpartition("/")[0]
+        paths.append(path)
+    return paths
+
+
+class ScopedCall(NamedTuple):
+    call: Call
+    distance: int
+    """How far its scope is from the object: 0 for the nearest."""
+    precision: tuple[bool, ...]
+    is_aimed: bool
+    """Whether it names the object or its kind, or was made on the object itself."""
+    sites: tuple[str, ...]
+    overridden: frozenset[str] = frozenset()
+    """The labels on which a nearer `attract` overrides it."""
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        return -self.distance, *self.precision
+
+    @property
+    def alternatives(self) -> list[Requirements]:
+        """A node has to meet all of any one."""
+        wanted = self.call.alternatives if isinstance(self.call, Narrowing) else [()]
+        return [tuple(one for one in term if one.key not in self.overridden) for term in wanted]
+
+
+Calls: TypeAlias = tuple[ScopedCall, ...]
+"""Nearest scope first, and within a scope in the order that they were made."""
+
+
+def applicable(
+    tree: Tree, resource: Resource, sites: Collection[str] = (), *, is_daemon_set: bool
+) -> tuple[Calls, list[Call]]:
+    """The calls that apply, and those that would but for an `exclude()`."""
+    scopes, kind = tree.above(resource.construct_path or ""), kind_name(resource.group_kind)
+    calls: list[ScopedCall] = []
+    excluded: list[Call] = []
+    for distance, scope in enumerate(scopes):
+        is_the_scope = distance <= 1 and tree.stands_for(scope, resource)
+        excludes = any(inner in scope.record.excluded for _, inner in scopes)
+        for call in scope.record.calls_for(resource, kind, sites):
+            targets = call.targets
+            is_aimed = is_the_scope or bool(targets)
+            if is_daemon_set and not (is_aimed or call.reaches_daemon_sets):
+                continue
+            if (targets.sites and kind in BUILT_IN) or not (call.suits(kind) or targets.names):
+                continue
+            if excludes:
+                excluded.append(call)
+            else:
+                precision = targets.precision(resource)
+                calls.append(ScopedCall(call, distance, precision, is_aimed, targets.sites))
+    return tuple(calls), excluded
+
+
+def winners(calls: Iterable[ScopedCall]) -> tuple[Calls, list[str]]:
+    """Of rival calls the nearest wins, and within one scope the most precise. Also any faults."""
+    calls = tuple(calls)
+    best: dict[Hashable, ScopedCall] = {}
+    faults = []
+    for rival in sorted(calls, key=lambda scoped: scoped.rank, reverse=True):
+        winner = best.setdefault(rival.call.contest or rival.call, rival)
+        if rival.call.contradicts(winner.call) and rival.rank == winner.rank:
+            faults.append(
+                f"{winner.call.verb}() at {winner.call.origin} and at {rival.call.origin} both "
+                "name it, and they disagree. Narrow the names or sites of one."
+            )
+    won = [scoped for scoped in calls if best[scoped.call.contest or scoped.call] is scoped]
+    if prod(len(one.alternatives) for one in won if isinstance(one.call, Avoid)) > _MOST_TERMS:
+        return (), [
+            f"would need more than the limit of {_MOST_TERMS} affinity terms, since each label of "
+            "an avoid() multiplies them. Avoid nodes by one label, with a list of values."
+        ]
+    overrides = [one for one in won if one.call.drops_labels and not isinstance(one.call, Pin)]
+    return tuple(_overridden(scoped, overrides) for scoped in won), faults
+
+
+def _overridden(scoped: ScopedCall, overrides: Iterable[ScopedCall]) -> ScopedCall:
+    nearer = (one.call for one in overrides if one.rank > scoped.rank)
+    keys = frozenset(wanted.key for call in nearer for wanted in call.requirements)
+    return scoped._replace(overridden=keys) if keys else scoped

@@ -9,8 +9,8 @@ from .._manifests.resource import Location
 from .._workloads.sections import Write
 from .._workloads.sites import Field, Layer, Pods, Site
 from .calls import Call, Preferring
-from .draft import SELECTING
-from .scoping import Calls, ScopedCall, winners
+from .patches import SELECTING
+from .scopes import Calls, ScopedCall, winners
 
 
 class Work(NamedTuple):

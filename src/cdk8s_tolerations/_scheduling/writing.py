@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from .._manifests.resource import Location, Resource, dig, dotted
-from .._podspec.affinity import preferring, requiring, selector_without, terms_without
 from .._podspec.merge import Wanted, merge
+from .._podspec.selection import preferring, requiring, selector_without, terms_without
 from .._podspec.spread import spread_constraint
 from .._values.errors import TolerationsError, show
 from .._values.normalized import NormalizedToleration, not_a_list
@@ -16,8 +16,8 @@ from .._workloads.sections import Write
 from .._workloads.sites import Field, Layer, sources, spec_of
 from .calls import Call, Pin, Preferring, Revoke, Spread, Tolerate
 from .diagnostics import Shortfall
-from .draft import Draft
-from .scoping import Calls
+from .patches import Draft
+from .scopes import Calls
 from .wishes import Work
 
 

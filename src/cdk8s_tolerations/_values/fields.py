@@ -1,16 +1,51 @@
 """A toleration's fields, from the ways that people write them to their wire form."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypedDict
+from datetime import timedelta
+from typing import Any, Protocol, TypeAlias, TypedDict, runtime_checkable
 
-from .durations import to_seconds
 from .enums import TaintEffect, TolerationOperator
 from .errors import TolerationsError, show
 from .normalized import TEXT_FIELDS, WIRE_FIELDS, NormalizedToleration, check_combination
 from .syntax import as_integer, check_fields, check_key, check_text, check_value
 
+MAX_SECONDS = (2**63 - 1) // 10**9  # Kubernetes counts nanoseconds in an int64
+
 KEYWORDS = (*TEXT_FIELDS, "toleration_seconds")
 _EITHER_SPELLING = (*WIRE_FIELDS, "toleration_seconds")
+
+
+@runtime_checkable
+class Cdk8sDuration(Protocol):
+    def to_milliseconds(self, *, integral: bool | None = None) -> float: ...
+
+
+Duration: TypeAlias = int | timedelta | Cdk8sDuration
+
+
+def to_seconds(duration: object, field: str) -> int:
+    if isinstance(duration, int) and not isinstance(duration, bool):
+        seconds, fraction = int(duration), 0
+    elif isinstance(duration, timedelta):
+        seconds, fraction = duration // timedelta(seconds=1), duration.microseconds
+    elif isinstance(duration, Cdk8sDuration):
+        seconds, fraction = divmod(round(duration.to_milliseconds(integral=False) * 1000), 10**6)
+    else:
+        raise TolerationsError(
+            f"{field}={show(duration)} is not whole seconds. "
+            "Give an int, a timedelta or a cdk8s.Duration."
+        )
+    if fraction:
+        raise TolerationsError(
+            f"{field} is {seconds + fraction / 10**6} seconds, but Kubernetes counts whole "
+            f"seconds. Use {seconds} or {seconds + 1}."
+        )
+    if abs(seconds) > MAX_SECONDS:
+        raise TolerationsError(
+            f"{field}={seconds} is beyond {MAX_SECONDS:,} seconds, where Kubernetes overflows "
+            "and can evict at once. Leave the seconds out to tolerate for ever."
+        )
+    return seconds
 
 
 class TolerationJson(TypedDict, total=False):

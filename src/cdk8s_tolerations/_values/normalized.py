@@ -1,9 +1,10 @@
-"""One entry of a pod's `tolerations`, and what Kubernetes makes of it."""
+"""One entry of a pod's `tolerations`: what Kubernetes makes of it, and which entry covers it."""
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .enums import TaintEffect, TolerationOperator
 from .errors import TolerationsError, show
@@ -13,6 +14,10 @@ from .taint import Taint
 TEXT_FIELDS = ("key", "operator", "value", "effect")
 WIRE_FIELDS = (*TEXT_FIELDS, "tolerationSeconds")
 _WORDS = {words: set(map(str, words)) for words in (TaintEffect, TolerationOperator)}
+
+_Tag = TypeVar("_Tag")
+
+_RANGES = ("Gt", "Lt")
 
 
 class NormalizedToleration(NamedTuple):
@@ -170,3 +175,36 @@ def seconds_to_eviction(
     # Kubernetes' count of nanoseconds wraps around, and a negative result means never.
     nanoseconds = least * 10**9 % 2**64
     return nanoseconds // 10**9 if nanoseconds in INT64 else None
+
+
+class CoverIndex(Generic[_Tag]):
+    """Tolerations in the order that they are added, each with a tag to hand back."""
+
+    def __init__(self) -> None:
+        self._in_order: list[tuple[NormalizedToleration, _Tag]] = []
+        # By key, effect and either operator or "=value". Each is broader than those before it.
+        self._chains: dict[tuple[str, str, str], list[int]] = {}
+
+    def add(self, toleration: NormalizedToleration, tag: _Tag) -> None:
+        value = toleration.only_value
+        kind = toleration.operator if value is None else f"={value}"
+        chain = self._chains.setdefault((toleration.key, toleration.effect, kind), [])
+        if not chain or not self._in_order[chain[-1]][0].covers(toleration):
+            chain.append(len(self._in_order))
+            self._in_order.append((toleration, tag))
+
+    def first_covering(
+        self, toleration: NormalizedToleration
+    ) -> tuple[NormalizedToleration, _Tag] | None:
+        def covers(position: int) -> bool:
+            return self._in_order[position][0].covers(toleration)
+
+        # A range can match a single number, at either end, or none: then anything covers it.
+        values = (0, INT64[-1]) if toleration.operator in _RANGES else (toleration.value,)
+        found = [0] if self._in_order and covers(0) else []
+        for key in {toleration.key, ""}:
+            for effect in {toleration.effect, ""}:
+                for kind in ("Exists", *_RANGES, *(f"={value}" for value in values)):
+                    if (chain := self._chains.get((key, effect, kind))) and covers(chain[-1]):
+                        found.append(chain[bisect_left(chain, True, key=covers)])
+        return self._in_order[min(found)] if found else None

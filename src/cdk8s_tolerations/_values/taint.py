@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 from .enums import TaintEffect
 from .errors import TolerationsError, show, suggest
-from .foreign import Foreign, ForeignTaint, build
 from .frozen import FrozenDict
+from .items import Foreign, ForeignTaint, build
 from .syntax import check_fields, check_key, check_value, split_taint
 
 TaintLike: TypeAlias = str | Mapping[str, object] | ForeignTaint

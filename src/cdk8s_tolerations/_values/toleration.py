@@ -1,20 +1,40 @@
-"""A toleration and a named list of them. They share a module because each makes the other."""
+"""A toleration, a named list of them, and how long they keep a pod on a tainted node."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from enum import Enum
 from typing import Any, NoReturn, cast
 
-from .durations import Duration, to_seconds
 from .enums import TaintEffect, TolerationOperator
 from .errors import TolerationsError, show
-from .fields import KEYWORDS, TolerationJson, check_field, check_toleration, fields_of
-from .foreign import Foreign, build
+from .fields import (
+    KEYWORDS,
+    Duration,
+    TolerationJson,
+    check_field,
+    check_toleration,
+    fields_of,
+    to_seconds,
+)
 from .frozen import FrozenDict, FrozenList
-from .items import OneToleration, QueryFields, TolerationLike, single_tolerations
-from .normalized import WIRE_FIELDS, NormalizedToleration, check_combination, read_toleration
+from .items import (
+    Foreign,
+    OneToleration,
+    QueryFields,
+    TolerationLike,
+    build,
+    flatten,
+    single_tolerations,
+)
+from .normalized import (
+    WIRE_FIELDS,
+    NormalizedToleration,
+    check_combination,
+    read_toleration,
+    seconds_to_eviction,
+)
 from .syntax import check_name, check_text, split_taint
 from .taint import Taint, TaintLike
 
@@ -338,3 +358,25 @@ def _query(key: str, operator: str, value: str | None, effect: Any, after: objec
         builder.toleration_seconds(to_seconds(after, "evict_after"))
         check_combination(NormalizedToleration.of(builder._fields), "evict_after")
     return builder.build()
+
+
+def eviction_delay(
+    tolerations: Iterable[TolerationLike], taints: Iterable[TaintLike]
+) -> int | None:
+    """Seconds until a running pod is evicted from a node: `0` at once, `None` never.
+
+    Args:
+        tolerations: The pod's, in order: for each taint, the first that matches decides.
+            Only these count; the ones that a cluster adds by itself do not.
+        taints: The node's. Only NoExecute evicts.
+
+    >>> patient = Toleration.exists("repair", effect="NoExecute", evict_after=60)
+    >>> eviction_delay([patient], ["repair:NoExecute"])
+    60
+    >>> eviction_delay([], ["repair:NoExecute"])
+    0
+    """
+    normalized = [
+        NormalizedToleration.of(Toleration.of(item)) for item in single_tolerations(tolerations)
+    ]
+    return seconds_to_eviction(normalized, [Taint.of(taint) for taint in flatten(taints)])

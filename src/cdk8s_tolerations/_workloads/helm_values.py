@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .._manifests.files import parse_text
 from .._manifests.resource import Document, Location, Resource, mappings_in, value_at
 from .._values.errors import TolerationsError
-from .paths import follow
+from .sections import follow
 
 _PATHS = {
     "helm.toolkit.fluxcd.io/HelmRelease": ["spec.values"],

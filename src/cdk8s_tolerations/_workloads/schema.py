@@ -15,8 +15,7 @@ from .._values.errors import TolerationsError, show, suggest
 from .._values.syntax import check_fields, check_text
 from .built_in import check_custom_kind
 from .merging import Blend
-from .paths import check_path
-from .sections import Component, Condition, Kind, Write, count, when
+from .sections import Component, Condition, Kind, Write, check_path, count, when
 
 _EXAMPLE = "example.com/Widget: {pods: [{path: spec.template.spec}]}"
 

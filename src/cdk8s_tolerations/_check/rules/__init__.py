@@ -4,22 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from ..findings import Severity
-from ..note import Note
+from ..findings import Note, Severity
 from ..workload import Manifest, Workload
-from . import (
-    constraints,
-    daemon_sets,
-    fitting,
-    helm_values,
-    near_miss,
-    replicas,
-    reserved,
-    shut_out,
-    tolerations,
-    written,
-    wrong_node,
-)
+from . import daemon_sets, fitting, replicas, tolerations, written, wrong_node
 
 _Judged = TypeVar("_Judged", Manifest, Workload)
 
@@ -38,9 +25,9 @@ MANIFEST_RULES: dict[str, Rule[Manifest]] = {
 }
 WORKLOAD_RULES: dict[str, Rule[Workload]] = {
     "unschedulable": Rule("error", fitting.unschedulable),
-    "reserved-pool": Rule("error", reserved.reserved_pool),
+    "reserved-pool": Rule("error", wrong_node.reserved_pool),
     "unconfirmed": Rule("warning", fitting.unconfirmed),
-    "shut-out": Rule("warning", shut_out.shut_out),
+    "shut-out": Rule("warning", wrong_node.shut_out),
     "too-few-nodes": Rule("warning", replicas.too_few_nodes),
     "wrong-node": Rule("warning", wrong_node.wrong_node),
     "daemonset-nowhere": Rule("warning", daemon_sets.daemonset_nowhere),
@@ -48,12 +35,12 @@ WORKLOAD_RULES: dict[str, Rule[Workload]] = {
     "blanket-toleration": Rule("warning", tolerations.blanket_toleration),
     "eviction-loop": Rule("warning", wrong_node.eviction_loop),
     "ineffective-toleration": Rule("warning", tolerations.ineffective_toleration),
-    "ineffective-constraint": Rule("warning", constraints.ineffective_constraint),
-    "near-miss": Rule("warning", near_miss.near_miss),
+    "ineffective-constraint": Rule("warning", replicas.ineffective_constraint),
+    "near-miss": Rule("warning", tolerations.near_miss),
     "feature-gate": Rule("warning", tolerations.feature_gate),
 }
 VALUES_RULES: dict[str, Rule[Manifest]] = {
-    "invalid-toleration": Rule("warning", helm_values.invalid_toleration),
-    "unconfirmed": Rule("warning", helm_values.unconfirmed),
+    "invalid-toleration": Rule("warning", written.invalid_toleration_in_values),
+    "unconfirmed": Rule("warning", written.unconfirmed_in_values),
 }
 RULES: dict[str, Rule[Manifest] | Rule[Workload]] = {**MANIFEST_RULES, **WORKLOAD_RULES}

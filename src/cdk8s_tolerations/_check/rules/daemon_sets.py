@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..._nodes.labels import OLDER_NAMES, OS, REAL_VALUES
+from ..._nodes.labels import OS
 from ..._placement.fit import PoolFit
-from ..._placement.placement import Placement
-from ..._podspec.selection import NodeConstraint
 from ..._values.requirement import Requirement
 from .. import fixes
-from ..findings import compose
-from ..note import Note
+from ..findings import Note, compose
 from ..reasons import blocker_rows, detailed_reason, reason
 from ..workload import Workload
-from .unlisted import unlisted_home
+from .fitting import is_for_another_system, unlisted_home
 
 
 def daemonset_gap(workload: Workload) -> Iterator[Note]:
@@ -43,13 +40,6 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
         yield Note(compose("It selects no pool, so it runs nowhere.", rows, fix=fix))
 
 
-def is_for_another_system(placement: Placement) -> bool:
-    """Charts ship an agent for each OS and architecture, and most of those have nothing to do."""
-    terms = placement.pod.selection.terms
-    systems = (tuple(filter(_names_real_os_or_arch, term)) for term in terms)
-    return all(system and not placement.some_node_meets(system) for system in systems)
-
-
 def _fix_for_gaps(workload: Workload, gaps: list[PoolFit]) -> str:
     """The fix for the gaps. An agent that may run on Linux is kept off Windows nodes."""
     steps, on_linux = [], [Requirement(OS, "In", ("linux",))]
@@ -61,8 +51,3 @@ def _fix_for_gaps(workload: Workload, gaps: list[PoolFit]) -> str:
         taints = (taint for fit in gaps for taint in fit.permanent_taints)
         steps.append(fixes.tolerate(workload, taints))
     return ", then ".join(steps)
-
-
-def _names_real_os_or_arch(constraint: NodeConstraint) -> bool:
-    key, _, values = constraint.requirement
-    return bool(values) and set(values) <= set(REAL_VALUES.get(OLDER_NAMES.get(key, key), ()))

@@ -1,15 +1,19 @@
-"""Rules on the nodes that let a pod in, and should not."""
+"""Rules on nodes that let a pod in and should not, or that it asks for and can never get."""
 
 from collections.abc import Iterator
 
 from ..._manifests.resource import dig
-from ..._nodes.labels import OS, REAL_VALUES
+from ..._nodes.labels import KUBELET_LABEL, OS, REAL_VALUES
 from ..._nodes.pool import facts_of
+from ..._placement.fit import Claimed, Outcome, PoolFit
+from ..._placement.placement import Placement
+from ..._podspec.placeholders import placeholder_in
+from ..._podspec.selection import AFFINITY, NodeConstraint, Term, preferred_terms
 from ..._pools.platforms import SERVERLESS, is_ephemeral, serverless_marks
+from ..._values.errors import listed
 from .. import fixes
-from ..findings import compose
-from ..note import Note
-from ..reasons import blocker_rows, detailed_reason
+from ..findings import Note, compose
+from ..reasons import blocker_rows, condition, detailed_reason, reason
 from ..workload import Workload
 
 
@@ -79,3 +83,82 @@ def _too_small(workload: Workload) -> Iterator[Note]:
         summary = "It gets a pod for nodes that are too small for it, and those stay Pending."
         fix = "ask for less, or select only the larger nodes"
         yield Note(compose(summary, rows, fix=fix), about=[fit.pool.name for fit in fits])
+
+
+def reserved_pool(workload: Workload) -> Iterator[Note]:
+    placement, pod = workload.placement, workload.placement.pod
+    if not workload.reserved_for_others or workload.is_for_its_node:
+        return
+    for reservation in workload.reserved_for_others:
+        fit = placement.fit(reservation.pool)
+        if fit.outcome is Outcome.BLOCKED:
+            nearly = (other.pool for other in placement.nearly_fitting() if not _is_taken(other))
+            if reservation.pool not in nearly:
+                continue
+        is_certain = fit.is_certain and pod.site.is_exact and not placeholder_in(pod.namespace)
+        owners = [f"namespace {name}" for name in reservation.namespaces]
+        owners += [f"[{scope or 'app'}]" for scope in reservation.scopes]
+        summary = (
+            f"It {'can' if is_certain else 'may'} land on pool {fit.pool.name}, "
+            f"which is reserved for {listed(owners) or 'no one'}."
+        )
+        rows = [(fit.pool.name, condition(doubt)) for doubt in fit.doubts]
+        rows += blocker_rows([fit], lambda blocker: f"unless this holds: {reason(blocker)}")
+        fix = f"if it belongs there, make it an owner; if not, {_keep_off(workload, fit)}"
+        message = compose(summary, rows, fix=fix)
+        yield Note(message, severity=None if is_certain else "warning", about=[fit.pool.name])
+
+
+def _is_taken(fit: PoolFit) -> bool:
+    return any(isinstance(blocker, Claimed) for blocker in fit.blockers)
+
+
+def _keep_off(workload: Workload, fit: PoolFit) -> str:
+    taints = [taint for taint in fit.pool.taints if taint.effect != "PreferNoSchedule"]
+    if not taints:
+        return "give the pool a NoSchedule taint"
+    # One taint that it no longer tolerates is enough.
+    own = workload.placement.pod.own
+    matching = ([mine for mine in own if mine.tolerates(taint)] for taint in taints)
+    if culprits := min(filter(None, matching), key=len, default=None):
+        is_blanket = any(not toleration.key for toleration in culprits)
+        first = "tolerate only what it needs, and " if is_blanket else ""
+        return first + fixes.drop(workload, culprits)
+    return "pin it to another pool"
+
+
+def shut_out(workload: Workload) -> Iterator[Note]:
+    placement, pod = workload.placement, workload.placement.pod
+    node_affinity = dig(pod.site.spec.get("affinity"), "nodeAffinity")
+    if not node_affinity or not pod.meets_the_scheduler or not placement.fits_somewhere:
+        return
+    if not any(placement.blocked_only_by_taints()):
+        return
+    preferred = preferred_terms(node_affinity)
+    wishes = [("prefers", term, placement.wanted_but_tainted(term)) for term in preferred]
+    wishes += [("would take", term, fits) for term, fits in _alternatives(placement)]
+    for verb, term, fits in wishes:
+        if fits and any(map(_is_chosen_by_people, term)):
+            wish = " and ".join(str(constraint.requirement) for constraint in term)
+            rows = blocker_rows(fits, reason)
+            fix = fixes.tolerate(workload, fixes.nearest(workload, fits).permanent_taints)
+            summary = f"It {verb} {wish}, but taints keep it off every such node."
+            yield Note(compose(summary, rows, fix=fix), about=[wish])
+
+
+def _alternatives(placement: Placement) -> Iterator[tuple[Term, list[PoolFit]]]:
+    """Each term of the required affinity, or else each value of its `In`s."""
+    for index, term in enumerate(placement.pod.selection.terms):
+        own = tuple(constraint for constraint in term if constraint.source == AFFINITY)
+        if fits := placement.wanted_but_tainted((), index):
+            yield own, fits
+            continue
+        for source, requirement in filter(_is_chosen_by_people, own):
+            for value in requirement.values if requirement.operator == "In" else ():
+                one = (NodeConstraint(source, requirement._replace(values=(value,))),)
+                yield one, placement.wanted_but_tainted(one, index)
+
+
+def _is_chosen_by_people(constraint: NodeConstraint) -> bool:
+    """A chart lists every architecture that its image has, without a wish for any."""
+    return not KUBELET_LABEL.fullmatch(constraint.requirement.key)

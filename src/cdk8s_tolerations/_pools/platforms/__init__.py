@@ -2,24 +2,12 @@
 
 from collections.abc import Iterable
 
-from ..._nodes.fields import PlatformName
 from ..._nodes.labels import matches
 from ..._nodes.node import Node, NodeTemplate, Provisioner
+from ..._nodes.pool import PlatformName
 from ..._values.taint import Taint
 from ..platform import Serverless
-from . import (
-    aks,
-    aks_terraform,
-    eks,
-    eks_terraform,
-    eksctl,
-    gke,
-    gke_terraform,
-    karpenter,
-    karpenter_terraform,
-    kops,
-    kubernetes,
-)
+from . import aks, eks, eksctl, gke, karpenter, kops, kubernetes
 
 _KARPENTERS = [eks.KARPENTER, eks.AUTO_MODE, aks.KARPENTER]
 # Where two readers would claim a document, or two pool labels a node, the first wins.
@@ -29,10 +17,6 @@ PLATFORMS = [
     eksctl.PLATFORM,
     gke.PLATFORM,
     aks.PLATFORM,
-    eks_terraform.PLATFORM,
-    gke_terraform.PLATFORM,
-    aks_terraform.PLATFORM,
-    karpenter_terraform.platform(_KARPENTERS),
     kops.PLATFORM,
     kubernetes.PLATFORM,
 ]

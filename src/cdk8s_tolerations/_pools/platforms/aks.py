@@ -3,21 +3,30 @@
 Sources: MicrosoftDocs/azure-aks-docs, articles/aks (use-labels, spot-node-pool, faq);
 MicrosoftDocs/azure-compute-docs, vm-naming-conventions; Azure/karpenter-provider-azure,
 pkg/apis/v1beta1/labels.go and pkg/utils/supported-gpus.yaml.
+
+For Terraform: hashicorp/terraform-provider-azurerm, internal/services/containers
+(kubernetes_nodepool.go, kubernetes_cluster_node_pool_resource.go) and its pages on the two kinds
+of cluster; AKS's pages on spot node pools and on AKS Automatic, which always auto-provisions.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..._manifests.resource import Resource, dig
-from ..._nodes.fields import check_taints
+from ..._manifests.terraform import Hidden, Instance
 from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, ZONE
 from ..._nodes.node import AMD, NVIDIA, NodeTemplate, Provisioner
-from ..._nodes.pool import PoolFacts
+from ..._nodes.pool import PoolFacts, check_taints
 from ..._values.errors import show, within
 from ..._values.requirement import Requirement
-from ..platform import Cloud, Platform, Reader, each
+from ..._values.taint import Taint
+from .. import terraform
+from ..platform import Cloud, Platform, Reader, TerraformPool, each
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
+from ..terraform import Block, block, hidden_in, last_part, planned
 from . import karpenter
 
 POOL_LABEL = "kubernetes.azure.com/agentpool"
@@ -42,6 +51,10 @@ _OF_MACHINE = (
 _AGENT_POOL = Provisioner(
     "an AKS node pool", lacks=("karpenter.sh/*", "karpenter.azure.com/*"), unknown=_DEPRECATED
 )
+
+_PRIORITY_LABELS = ("kubernetes.azure.com/scalesetpriority", "kubernetes.azure.com/priority")
+_SPOT = Taint(key=_PRIORITY_LABELS[0], value="spot", effect="NoSchedule")
+_CRITICAL_ONLY = "CriticalAddonsOnly=true:NoSchedule"
 
 
 def _stated_sizes(template: NodeTemplate) -> list[str]:
@@ -196,6 +209,62 @@ def _read_cluster(cluster: dict[str, Any]) -> Iterator[PoolFacts]:
         yield virtual_nodes()
 
 
+def _read_terraform(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
+    clusters = list(planned(instances, "azurerm_kubernetes_cluster"))
+    by_name: dict[str, list[Block]] = defaultdict(list)
+    for instance, cluster in clusters:
+        address, name = instance.address, get_lenient(cluster, "name", str)
+        with within(address):
+            for pool in terraform.known_blocks(cluster, "default_node_pool", is_computed=False):
+                is_reserved = terraform.known_taints(pool, "only_critical_addons_enabled")
+                fixed = {"mode": "System", "os_type": "Linux"}
+                taints = {"node_taints": [_CRITICAL_ONLY] if is_reserved else []}
+                yield _pool(address, pool | fixed | taints, name, cluster)
+        mode = block(cluster, "node_provisioning_profile").get("mode")
+        if mode in ("Auto", Hidden.UNKNOWN, Hidden.SENSITIVE):
+            yield TerraformPool(on_demand_pool(), address, name)
+        if cluster.get("aci_connector_linux"):
+            yield TerraformPool(virtual_nodes(), address, name)
+        by_name[name].append(cluster)
+    for instance, cluster in planned(instances, "azurerm_kubernetes_automatic_cluster"):
+        name = get_lenient(cluster, "name", str)
+        yield TerraformPool(on_demand_pool(), instance.address, name)
+    by_name[""] = [cluster for _, cluster in clusters]
+    for instance, pool in planned(instances, "azurerm_kubernetes_cluster_node_pool"):
+        name = last_part(pool, "kubernetes_cluster_id")  # a new cluster has no id yet
+        owner = by_name[name][0] if len(by_name[name]) == 1 else {}
+        with within(instance.address):
+            yield _pool(instance.address, pool, name or get_lenient(owner, "name", str), owner)
+
+
+def _pool(address: str, pool: Block, cluster_name: str, cluster: Block) -> TerraformPool:
+    scales = pool.get("auto_scaling_enabled", pool.get("enable_auto_scaling"))  # before version 4
+    described = {
+        "vmSize": get_lenient(pool, "vm_size", str),
+        "osType": get_lenient(pool, "os_type", str),
+        "osSku": get_lenient(pool, "os_sku", str),
+        "mode": get_lenient(pool, "mode", str),
+        "scaleSetPriority": get_lenient(pool, "priority", str),
+        "availabilityZones": get_lenient(pool, "zones", list),
+        "nodeTaints": terraform.known_taints(pool, "node_taints"),
+        "count": pool.get("max_count" if scales or pool.get("max_count") else "node_count"),
+    }
+    region = get_lenient(cluster, "location", str).lower().replace(" ", "")  # as the provider does
+    definition = terraform.definition(
+        lambda name: agent_pool({**described, "name": name}, region),
+        address,
+        name=pool.get("name"),
+        labels=pool.get("node_labels"),
+    )
+    if hidden_in(pool.get("priority")):
+        definition = terraform.leaving_unknown(definition, _PRIORITY_LABELS)
+        return terraform.terraform_pool(definition, address, cluster_name, [_SPOT])
+    taints = check_taints(definition.taints)
+    if pool.get("priority") == "Spot" and not any(taint.key == _SPOT.key for taint in taints):
+        definition = replace(definition, taints=[*taints, _SPOT])
+    return terraform.terraform_pool(definition, address, cluster_name)
+
+
 PLATFORM = Platform(
     Cloud(
         "aks",
@@ -213,6 +282,7 @@ PLATFORM = Platform(
             is_unmistakable=_is_from_az,
         ),
     ],
+    terraform=_read_terraform,
     pool_labels=(POOL_LABEL, "agentpool"),
     state_taints=("remediator.kubernetes.azure.com/unschedulable",),
 )

@@ -2,6 +2,8 @@
 
 Sources: botocore's model of the EKS API; awsdocs/amazon-eks-user-guide, latest/ug/nodes and
 latest/ug/automode; aws/karpenter-provider-aws, pkg/apis/v1/labels.go.
+
+For Terraform: hashicorp/terraform-provider-aws, the pages on these resources, and real plans.
 """
 
 import re
@@ -11,14 +13,17 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..._manifests.resource import Resource
+from ..._manifests.terraform import Hidden, Instance
 from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, REGION, matches
 from ..._nodes.node import Clue, PodIdentity, Provisioner
 from ..._nodes.pool import PoolFacts
 from ..._values.errors import show, within
 from ..._values.requirement import Requirement
 from ..._values.taint import Taint
-from ..platform import Cloud, Platform, Reader, Serverless, each, having
+from .. import terraform
+from ..platform import Cloud, Platform, Reader, Serverless, TerraformPool, each, having
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at, texts
+from ..terraform import Block, block, hidden_in, planned
 from . import aws, karpenter
 from .karpenter import AUTO_PREFIX, EC2_PREFIX
 
@@ -220,6 +225,72 @@ def _read_profile(profile: object) -> PoolFacts:
     return fargate_pool(name, get_lenient(profile, "selectors", list))
 
 
+def _read_terraform(instances: Sequence[Instance]) -> Iterator[TerraformPool]:
+    templates = _launch_templates(instances)
+    for instance, group in planned(instances, "aws_eks_node_group"):
+        with within(instance.address):
+            pool = _node_group(instance.address, group)
+            if not pool.custom_boot and group.get("launch_template"):
+                template = next(_names_of(block(group, "launch_template"), instance), None)
+                pool = replace(pool, custom_boot=templates.get(template, UNSEEN_TEMPLATE))
+            cluster_name = get_lenient(group, "cluster_name", str)
+            yield terraform.terraform_pool(pool, instance.address, cluster_name)
+    for instance, cluster in planned(instances, "aws_eks_cluster"):
+        auto_mode = block(cluster, "compute_config")
+        if not auto_mode.get("enabled"):
+            continue
+        cluster_name = get_lenient(cluster, "name", str)
+        is_hidden = bool(hidden_in(auto_mode.get("node_pools")))
+        for name in AUTO_MODE_POOLS:
+            if is_hidden or name in get_lenient(auto_mode, "node_pools", list):
+                yield TerraformPool(auto_mode_pool(name), instance.address, cluster_name)
+    for instance, profile in planned(instances, "aws_eks_fargate_profile"):
+        name = get_lenient(profile, "fargate_profile_name", str) or instance.address
+        is_hidden = bool(hidden_in(profile.get("selector")))
+        selectors = None if is_hidden else get_lenient(profile, "selector", list)
+        cluster_name = get_lenient(profile, "cluster_name", str)
+        yield TerraformPool(fargate_pool(name, selectors), instance.address, cluster_name)
+
+
+def _launch_templates(instances: Sequence[Instance]) -> dict[str | None, str]:
+    """What each adds to a node's boot, or "", under each name that a group may know it by."""
+    found: dict[str | None, str] = {}
+    for instance, template in planned(instances, "aws_launch_template"):
+        boot = CUSTOM_IMAGE if template.get("image_id") else ""
+        boot = USER_DATA if template.get("user_data") else boot
+        for name in _names_of(template, instance):
+            found[name] = found.get(name) or boot
+    return found
+
+
+def _names_of(template: Block, holder: Instance) -> Iterator[str]:
+    """A template that is yet to be made has no id, and is looked for in the group's own module."""
+    yield from filter(None, (get_lenient(template, field, str) for field in ("id", "name")))
+    if isinstance(template.get("id"), Hidden):
+        yield holder.address.rpartition(f"{holder.type}.")[0]
+
+
+def _node_group(address: str, group: Block) -> Definition:
+    is_default = group.get("capacity_type") is Hidden.COMPUTED
+    described = {
+        "nodegroupArn": get_lenient(group, "arn", str),
+        "amiType": get_lenient(group, "ami_type", str),
+        "instanceTypes": get_lenient(group, "instance_types", list),
+        "capacityType": "ON_DEMAND" if is_default else get_lenient(group, "capacity_type", str),
+        "scalingConfig": {"maxSize": block(group, "scaling_config").get("max_size")},
+        "taints": terraform.known_taints(group, "taint"),
+    }
+    pool = terraform.definition(
+        lambda name: node_group({**described, "nodegroupName": name}),
+        address,
+        name=group.get("node_group_name"),
+        prefix=group.get("node_group_name_prefix"),
+        labels=group.get("labels"),
+    )
+    region = get_lenient(group, "region", str) or pool.implied[REGION]
+    return replace(pool, implied={**pool.implied, REGION: region})
+
+
 PLATFORM = Platform(
     Cloud(
         "eks",
@@ -230,6 +301,7 @@ PLATFORM = Platform(
         _describing("aws eks describe-nodegroup", "nodegroup", lambda one: node_group(one).facts()),
         _describing("aws eks describe-fargate-profile", "fargateProfile", _read_profile),
     ],
+    terraform=_read_terraform,
     pool_labels=(POOL_LABEL,),
     state_taints=("aws-node-termination-handler/*", "NodeWithImpairedVolumes"),
     serverless=[Serverless((COMPUTE_TYPE, "fargate"), FARGATE_TAINT.key)],

@@ -2,24 +2,32 @@
 
 Source: kubernetes-sigs/karpenter, pkg/apis/v1/labels.go, pkg/scheduling/requirements.go and, for
 limits, the scheduler's `filterByRemainingResources`.
+
+In Terraform, the kubectl provider always marks `yaml_body` as sensitive, and gives the same text,
+less its `sensitive_fields`, as `yaml_body_parsed`. Source: its resource_kubectl_manifest.go.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ..._manifests.resource import Document, Resource
-from ..._nodes.fields import PlatformName, check_taints, read_requirement
+import yaml
+
+from ..._manifests.parsers import parse_yaml
+from ..._manifests.resource import Document, Resource, dig, resources_in
+from ..._manifests.terraform import Hidden, Instance
 from ..._nodes.labels import ARCH, INSTANCE_TYPE, REGION, ZONE, Globs
 from ..._nodes.node import ACCELERATORS, AMD, NEURON, NVIDIA, NodeTemplate, Provisioner
-from ..._nodes.pool import PoolFacts
+from ..._nodes.pool import PlatformName, PoolFacts, check_taints, read_requirement
 from ..._values.errors import show, within
 from ..._values.requirement import LabelValue, Requirement, Requirements
 from ..._values.taint import Taint
-from ..platform import Platform, Reader, each
+from ..platform import Platform, Reader, TerraformPool, each
 from ..reading import Definition, count_at, get_checked, get_lenient, name_at
+from ..terraform import hidden_in, known_taints, refuse
 from . import aws
 
 GROUP = "karpenter.sh"
@@ -159,10 +167,50 @@ def is_node_pool(resource: Resource) -> bool:
     return resource.group_kind == f"{GROUP}/NodePool"
 
 
+def _read_terraform(
+    flavours: Sequence[Flavour], instances: Sequence[Instance]
+) -> Iterator[TerraformPool]:
+    for instance in instances:
+        for pool in filter(is_node_pool, resources_in(_manifest(instance))):
+            with within(instance.address):
+                _refuse_hidden_taints(pool.data)
+                unknown = ("*",) if hidden_in(dig(pool.data, "spec", "template")) else ()
+                facts = node_pool(flavours, _known(pool.data), unknown)
+            # Implied, so that it gives way to the file that Terraform read it from.
+            yield TerraformPool(replace(facts, is_implied=True), instance.address, "")
+
+
+def _manifest(instance: Instance) -> object:
+    if instance.type == "kubernetes_manifest":
+        return dig(instance.values, "manifest")
+    if instance.type == "kubectl_manifest":
+        text = get_lenient(instance.values, "yaml_body_parsed", str)
+        text = text or get_lenient(instance.values, "yaml_body", str)
+        if GROUP in text:
+            with suppress(yaml.YAMLError):  # the error would quote it, and it may be a secret
+                return parse_yaml(text, instance.address, lambda _line: None).documents
+    return None
+
+
+def _refuse_hidden_taints(pool: Document) -> None:
+    for path in ("metadata", "metadata.name", "spec", "spec.template", "spec.template.spec"):
+        if isinstance(part := dig(pool, *path.split(".")), Hidden):
+            refuse(path, part)
+    known_taints(get_lenient(pool, "spec.template.spec", dict), "taints")
+
+
+def _known(value: Any) -> Any:
+    """Without the fields that are hidden, and the items of lists that are so in part."""
+    if isinstance(value, dict):
+        return {key: _known(part) for key, part in value.items() if not isinstance(part, Hidden)}
+    return [item for item in value if not hidden_in(item)] if isinstance(value, list) else value
+
+
 def platform(flavours: Sequence[Flavour]) -> Platform:
     read = each(lambda pool: [node_pool(flavours, pool)])
     return Platform(
         readers=[Reader("a Karpenter NodePool", is_node_pool, read)],
+        terraform=partial(_read_terraform, flavours),
         pool_labels=(POOL_LABEL, "karpenter.sh/provisioner-name"),
         start_up_taints=("karpenter.sh/unregistered",),
         state_taints=(DISRUPTED.key, "karpenter.sh/disruption"),

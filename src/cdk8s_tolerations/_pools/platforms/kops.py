@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..._manifests.resource import Resource, dig
-from ..._nodes.fields import check_taints, without_repeats
 from ..._nodes.labels import ARCH, INSTANCE_TYPE, OS, ZONE
 from ..._nodes.node import NVIDIA, Provisioner
-from ..._nodes.pool import PoolFacts
+from ..._nodes.pool import PoolFacts, check_taints, without_repeats
 from ..._values.errors import show, within
 from ..._values.taint import Taint
 from ..platform import Platform, Reader

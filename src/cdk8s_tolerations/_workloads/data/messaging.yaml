@@ -3,7 +3,7 @@
 kafka.strimzi.io/Kafka: &strimzi
   source: strimzi/strimzi-kafka-operator WorkloadUtils.java
   exact: true
-  pods: messaging.kafka()
+  pods: databases.kafka()
 kafka.strimzi.io/KafkaBridge:
   <<: *strimzi
   pods: [&pod {path: "spec?.template.pod", node_selector: unread, resources: resources}]
@@ -22,10 +22,10 @@ kafka.strimzi.io/KafkaMirrorMaker2:
 kafka.strimzi.io/KafkaNodePool:
   source: strimzi/strimzi-kafka-operator KafkaPool.java
   exact: true
-  references: messaging.kafka_of_pool()
+  references: databases.kafka_of_pool()
   pods: [{<<: *pod, create: false}]
 
 rabbitmq.com/RabbitmqCluster:
   source: rabbitmq/cluster-operator internal/resource/statefulset.go
   exact: true
-  pods: messaging.rabbitmq()
+  pods: databases.rabbitmq()

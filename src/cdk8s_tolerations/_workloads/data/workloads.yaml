@@ -54,8 +54,8 @@ argoproj.io/Experiment:
 argoproj.io/Rollout:
   source: argoproj/argo-rollouts rollout/sync.go
   exact: true
-  pods: workloads.rollout()
-  references: workloads.workload_ref()
+  pods: serving.rollout()
+  references: serving.workload_ref()
 
 keda.sh/ScaledJob:
   source: kedacore/keda pkg/scaling/executor/scale_jobs.go
@@ -74,4 +74,4 @@ leaderworkerset.x-k8s.io/LeaderWorkerSet:
       runs_when: {leaderWorkerTemplate.leaderTemplate: "*"}
     - path: spec.leaderWorkerTemplate.workerTemplate.spec
       section: spec
-      replicas: workloads.workers()
+      replicas: serving.workers()

@@ -13,7 +13,7 @@ from yaml import YAMLError
 from ..._manifests.parsers import parse_yaml
 from ..._manifests.resource import Document, Resource, as_mapping, dig
 from ..._values.errors import show
-from ..neighbours import Neighbours
+from ..names import Neighbours
 from ..sections import Component, Reference, Write
 
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from ..._manifests.resource import Document, Resource, dig
 from ..merging import Blend
-from ..neighbours import Neighbours
-from ..paths import follow, path_to
-from ..sections import Component, Reference, Write, count, pods_of_job
+from ..names import Neighbours
+from ..sections import Component, Reference, Write, count, follow, path_to, pods_of_job
 from . import borrowed, everywhere
 
 _JOB_POD = "template.spec.template.spec"

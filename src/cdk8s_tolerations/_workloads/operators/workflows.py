@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from ..._manifests.resource import Document, Location, Resource, as_mapping, dig
 from ..merging import Blend
-from ..neighbours import Neighbours
-from ..paths import follow, path_to, places
-from ..sections import Component, Reference, Write
+from ..names import Neighbours
+from ..sections import Component, Reference, Write, follow, path_to, places
 from . import borrowed, embedded, everywhere, over_borrowed
 
 _FIELDS = ("tolerations", "nodeSelector", "affinity")
