@@ -6,9 +6,8 @@ import shutil as _shutil
 import typing as _typing
 
 from . import presets
-from ._manifests import scalars as _representers
+from ._manifests import scalars as _scalars
 from ._nodes.pool import NodePool
-from ._values import items as _items
 from ._values.enums import TaintEffect, TolerationOperator
 from ._values.errors import SchedulingWarning, TolerationsError
 from ._values.fields import TolerationJson
@@ -39,16 +38,7 @@ __all__ = [
     "presets",
 ]
 
-
-def _read_query(query: object) -> dict[str, _typing.Any]:
-    # Whoever holds one of cdk8s-plus's queries has started Node already.
-    from ._cdk8s.bridge import bridge  # noqa: PLC0415
-
-    return bridge().read_query(query)
-
-
-_items.QueryFields.read = _read_query
-_representers.register()
+_scalars.register_representers()
 
 # These wait until they are asked for: importing cdk8s starts a Node process,
 # and an app that only adds tolerations need not load the check.
@@ -59,7 +49,7 @@ _DEFERRED = {
     "Scheduling": "._cdk8s.scheduling",
     "SchedulingPolicy": "._cdk8s.scheduling_policy",
     "TolerationScope": "._cdk8s.scheduling",
-    "check": "._check.check",
+    "check": "._check.run",
     "load_pools": "._pools.load",
 }
 

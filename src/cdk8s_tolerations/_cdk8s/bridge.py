@@ -18,7 +18,7 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cdk8s  # noqa: F401 - loaded first, so that the bridge's require() finds the app's own copy
 import jsii
@@ -66,9 +66,6 @@ _MANIFEST = {
     "repository": {"type": "git", "url": "none"},
 }
 
-if TYPE_CHECKING:
-    from .placement_check import CheckRequest
-
 _BATCH = 100  # objects in one message; one message for all would be copied whole several times
 
 
@@ -111,9 +108,8 @@ class Bridge(_Script):
     def __init__(self) -> None:
         super().__init__()
         self._records: defaultdict[int, Record] = defaultdict(Record)
-        self.checks: dict[Record, CheckRequest] = {}
         self.conclude = conclude
-        self._previews: list[tuple[list[CheckRequest], Plan]] = []
+        self._previews: list[Plan] = []
 
     def record_of(self, construct: IConstruct) -> Record:
         """The same record for the same construct, which neither `id()` nor a path would give."""
@@ -130,7 +126,7 @@ class Bridge(_Script):
         fields: dict[str, Any] = json.loads(jsii.invoke(self, "readQuery", [query]))
         return fields
 
-    def preview(self, construct: IConstruct) -> tuple[list[CheckRequest], Plan]:
+    def preview(self, construct: IConstruct) -> Plan:
         """Render and plan the construct's whole app, but write nothing and warn of nothing."""
         jsii.invoke(self, "preview", [construct.node.root])
         return self._previews.pop()
@@ -141,13 +137,13 @@ class Bridge(_Script):
             message = json.loads(request)
             records = {path: self._records[handle] for handle, path in message["handles"]}
             tree = Tree(records, dict(message["charts"]), one_chart=message["purpose"] == "chart")
-            checks = [self.checks[record] for record in records.values() if record in self.checks]
+            has_check = any(record.judge_plan for record in records.values())
             is_preview = message["purpose"] == "preview"
-            planned = plan(tree, _Objects(self), is_checked=is_preview or bool(checks))
-            if failure := (describe_faults if is_preview else self.conclude)(planned, checks):
+            planned = plan(tree, _Objects(self), is_checked=is_preview or has_check)
+            if failure := (describe_faults if is_preview else self.conclude)(planned):
                 return json.dumps({"error": failure})
             if is_preview:
-                self._previews.append((checks, planned))
+                self._previews.append(planned)
             return json.dumps({"edits": list(planned.edits.distinct), "uses": planned.edits.uses})
 
     def failing(self, failure: str) -> None:

@@ -11,11 +11,11 @@ from .._check.run import Handover
 from .._scheduling.planning import Plan
 from .bridge import bridge
 from .outcome import describe_faults
-from .placement_check import CheckRequest
+from .placement_check import requests_in
 
 
 def main(program: str, output: str) -> None:
-    apps: dict[cdk8s.App, tuple[list[CheckRequest], Plan]] = {}
+    apps: dict[cdk8s.App, Plan] = {}
     synth_yaml = cdk8s.App.synth_yaml
 
     def hand_over(app: cdk8s.App) -> None:
@@ -43,16 +43,16 @@ def main(program: str, output: str) -> None:
             Path(output).write_bytes(pickle.dumps(_as_one(list(apps.values()))))
 
 
-def _as_one(apps: list[tuple[list[CheckRequest], Plan]]) -> Handover:
+def _as_one(apps: list[Plan]) -> Handover:
     """Of several apps, the paths begin with `app1`, `app2` and so on."""
     whole = Handover([], {}, {}, [])
-    for number, (requests, plan) in enumerate(apps, start=1):
+    for number, plan in enumerate(apps, start=1):
         root = f"app{number}/" if len(apps) > 1 else ""
         paths = {record: f"{root}{path}".rstrip("/") for record, path in plan.tree.paths.items()}
         for resource in plan.resources:
             resource.construct_path = f"{root}{resource.construct_path}"
             resource.origin = root.rstrip("/") or None
-        for request in requests:
+        for request in requests_in(plan):
             scope = f"{root}{request.check.scope}".rstrip("/")
             whole.checks[root + request.path] = request.within(paths)._replace(scope=scope)
         whole.resources.extend(plan.resources)

@@ -5,73 +5,37 @@ from __future__ import annotations
 import re
 import sys
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from .._scheduling.diagnostics import Notice
 from .._scheduling.planning import Plan
 from .._values.errors import SchedulingWarning, counted, printable
 
-if TYPE_CHECKING:
-    from .._check.findings import Finding, NotJudged
-    from .placement_check import CheckRequest
-
 _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came through Node
 
 
-def conclude(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
+def conclude(plan: Plan) -> str | None:
     """Give the warnings and run every `PlacementCheck`. Returns why the synth fails, if it does."""
-    return (
-        describe_faults(plan, checks)
-        or _warn(plan.notices)
-        or (_check(plan, checks) if checks else None)
-    )
+    judges = dict.fromkeys(record.judge_plan for record in plan.tree.records.values())
+    failures = filter(None, (judge(plan) for judge in judges if judge))
+    return describe_faults(plan) or give_warnings(plan.notices) or next(failures, None)
 
 
-def _warn(notices: Iterable[Notice]) -> str | None:
+def give_warnings(notices: Iterable[Notice]) -> str | None:
+    """Returns the first that a filter made an error."""
     try:
         for origin, message in notices:
             warnings.warn_explicit(printable(message), SchedulingWarning, *origin)
-    except SchedulingWarning as warning:  # a filter made it an error
+    except SchedulingWarning as warning:
         return str(warning)
     return None
 
 
-def _check(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
-    from .._check.findings import not_judged_paragraphs  # noqa: PLC0415
-    from .placement_check import empty_checks, judge_of
-
-    judge = judge_of(checks, plan)
-    if plan.resources and plan.tree.is_whole and (failure := _warn(empty_checks(checks, judge))):
-        return failure
-    findings: dict[Finding, bool] = {}  # with whether each fails the synth
-    not_judged: dict[NotJudged, None] = {}
-    for check in checks:
-        report = judge.report(check.within(plan.tree.paths))
-        not_judged |= dict.fromkeys(report.not_judged)
-        for finding in report.findings:
-            fails = check.strict or finding.severity == "error"
-            findings[finding] = fails or findings.get(finding, False)
-    passing = (str(finding) for finding, fails in findings.items() if not fails)
-    for text in (*passing, *not_judged_paragraphs(not_judged)):
-        sys.stderr.write(f"{text}\n")  # `cdk8s synth` swallows standard output
-    if not (failing := [finding for finding, fails in findings.items() if fails]):
-        return None
-    severities = Counter(finding.severity for finding in failing)
-    found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
-    why = ", and it is strict" if "warning" in severities else ""
-    return "\n".join([f"PlacementCheck found {found}{why}:", *map(str, failing)])
-
-
-def describe_faults(plan: Plan, checks: Sequence[CheckRequest]) -> str | None:
-    faults = list(plan.faults)
-    if plan.policies:
-        from .placement_check import policy_faults  # noqa: PLC0415 - only an app with a policy pays
-
-        faults += map(printable, policy_faults(checks, plan))
+def describe_faults(plan: Plan) -> str | None:
+    finders = dict.fromkeys(record.find_faults for record in plan.tree.records.values())
+    faults = plan.faults + [printable(fault) for find in finders if find for fault in find(plan)]
     heading = f"Scheduling failed with {counted(len(faults), 'fault')}:"
     return "\n  ".join([heading, *faults]) if faults else None
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 
 from constructs import Construct, IConstruct
 
+from .._check.findings import Finding, NotJudged, not_judged_paragraphs
 from .._check.report import Report
 from .._check.run import Check, Judge, check_rule, clusters_of
 from .._check.workload import Reservation
@@ -18,12 +21,15 @@ from .._scheduling.calls import Origin
 from .._scheduling.diagnostics import Notice
 from .._scheduling.planning import Plan
 from .._scheduling.scopes import Record, label
-from .._values.errors import TolerationsError, show
+from .._values.errors import TolerationsError, counted, show
 from .._values.frozen import FrozenList
 from .._values.items import flatten_unordered
 from .._values.syntax import check_namespace, check_text
 from .arguments import record_within
 from .bridge import bridge, check_construct
+from .outcome import give_warnings
+
+_REQUESTS: dict[Record, CheckRequest] = {}
 
 
 class PlacementCheck(Construct):
@@ -73,7 +79,9 @@ class PlacementCheck(Construct):
         self._request = CheckRequest(
             self.node.path, check._replace(scope=scope.node.path), strict=strict
         )
-        bridge().checks[bridge().record_of(self)] = self._request
+        record = bridge().record_of(self)
+        record.find_faults, record.judge_plan = policy_faults, _run_checks
+        _REQUESTS[record] = self._request
 
     @property
     def pools(self) -> list[NodePool]:
@@ -123,8 +131,8 @@ class PlacementCheck(Construct):
 
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
-        requests, plan = bridge().preview(self)
-        return judge_of(requests, plan).report(self._request.within(plan.tree.paths))
+        plan = bridge().preview(self)
+        return _judge_of(plan).report(self._request.within(plan.tree.paths))
 
     def pools_for(self, construct: IConstruct | str, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.
@@ -177,16 +185,45 @@ class CheckRequest:
         return self.check._replace(reservations=reservations, silences=silences)
 
 
-def judge_of(requests: Sequence[CheckRequest], plan: Plan) -> Judge:
+def requests_in(plan: Plan) -> list[CheckRequest]:
+    return [_REQUESTS[record] for record in plan.tree.records.values() if record in _REQUESTS]
+
+
+def _run_checks(plan: Plan) -> str | None:
+    """Prints what does not fail the synth, and returns what does."""
+    requests, judge = requests_in(plan), _judge_of(plan)
+    is_whole = plan.resources and plan.tree.is_whole
+    if is_whole and (failure := give_warnings(_empty_checks(requests, judge))):
+        return failure
+    findings: dict[Finding, bool] = {}  # with whether each fails the synth
+    not_judged: dict[NotJudged, None] = {}
+    for request in requests:
+        report = judge.report(request.within(plan.tree.paths))
+        not_judged |= dict.fromkeys(report.not_judged)
+        for finding in report.findings:
+            fails = request.strict or finding.severity == "error"
+            findings[finding] = fails or findings.get(finding, False)
+    passing = (str(finding) for finding, fails in findings.items() if not fails)
+    for text in (*passing, *not_judged_paragraphs(not_judged)):
+        sys.stderr.write(f"{text}\n")  # `cdk8s synth` swallows standard output
+    if not (failing := [finding for finding, fails in findings.items() if fails]):
+        return None
+    severities = Counter(finding.severity for finding in failing)
+    found = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
+    why = ", and it is strict" if "warning" in severities else ""
+    return "\n".join([f"PlacementCheck found {found}{why}:", *map(str, failing)])
+
+
+def _judge_of(plan: Plan) -> Judge:
     objects = [(resource, NO_FILE) for resource in plan.resources]
-    return Judge([request.check for request in requests], objects, plan.kinds)
+    return Judge([request.check for request in requests_in(plan)], objects, plan.kinds)
 
 
-def policy_faults(requests: Sequence[CheckRequest], plan: Plan) -> Iterator[str]:
+def policy_faults(plan: Plan) -> Iterator[str]:
     def name(found: Found) -> str:
         return label((found.manifest.construct_path or "").rpartition("/")[0])
 
-    checks = [request.check for request in requests]
+    checks = [request.check for request in requests_in(plan)]
     policies = [found for found in policies_in(plan.policies) if found.resource == PODS]
     for found in policies:
         if not found.policy.calls:
@@ -201,7 +238,7 @@ def policy_faults(requests: Sequence[CheckRequest], plan: Plan) -> Iterator[str]
             )
 
 
-def empty_checks(requests: Sequence[CheckRequest], judge: Judge) -> Iterator[Notice]:
+def _empty_checks(requests: Sequence[CheckRequest], judge: Judge) -> Iterator[Notice]:
     for request in requests:
         if not judge.by_scope[scope := request.check.scope]:
             yield Notice(

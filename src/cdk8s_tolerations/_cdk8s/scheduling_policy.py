@@ -18,6 +18,7 @@ from .._values.items import TolerationLike, flatten_unordered
 from .._values.syntax import check_namespace
 from .arguments import check_writable, read_pin, read_prefer, read_tolerate
 from .bridge import bridge, check_construct
+from .placement_check import policy_faults
 
 # Each pod's tolerations are compared with each of ours, within the API server's budget for CEL.
 _MOST_TOLERATIONS = 100
@@ -64,7 +65,7 @@ class SchedulingPolicy(Construct):
             )
         if not any(map(cdk8s.Chart.is_chart, scope.node.scopes)):
             raise TolerationsError("A SchedulingPolicy renders objects, so put it in a chart.")
-        bridge().record_of(scope)  # the synth is where a policy's faults show
+        bridge().record_of(scope).find_faults = policy_faults
         super().__init__(scope, id)
         self._api_version, self._record = f"{GROUP}/{api_version}", Record()
         self._objects: dict[str, cdk8s.ApiObject] = {}

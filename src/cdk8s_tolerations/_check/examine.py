@@ -1,6 +1,7 @@
 """From an object to its faults and its placed pods."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -29,113 +30,142 @@ from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
 from .._workloads.sites import Pods, Site
 from .validation import GATED_FIELDS, misplaced_fields, selector_faults
-from .workload import Fault, Manifest, Reservation, Workload
+from .workload import Fault, Located, Manifest, Reservation, Workload
 
 _RUNTIME_CLASS = "node.k8s.io/RuntimeClass"
 
 
-class Context(NamedTuple):
-    """What all of the manifests mean for any one of them."""
+@dataclass
+class Context:
+    """What the cluster and the other manifests mean for any one object."""
 
+    admission: Admission
     kinds: Kinds
     neighbours: Neighbours
-    with_our_policies: Callable[[Resource, Site], Site]
+    with_policies: Callable[[Resource, Site], Site]
+    reservations: Sequence[Reservation]
+
+    def __post_init__(self) -> None:
+        self.scheduler = Scheduler(self.admission.cluster)
+        self.read_runtime_class = cache(_read_runtime_class)
+        self.read_namespace = cache(Namespace.read)
 
 
-class Examiner:
-    def __init__(
-        self,
-        admission: Admission,
-        context: Context,
-        reservations: Sequence[Reservation],
-    ) -> None:
-        self._reservations = reservations
-        self._admission, self._context, self._neighbours = admission, context, context.neighbours
-        self._scheduler, self._no_pools = Scheduler(admission.cluster), Scheduler(Cluster([]))
-        self._runtime_class = cache(_read_runtime_class)
-        self._namespace = cache(Namespace.read)
+class _Placed(NamedTuple):
+    """One site's workload and faults, or why it is not placed."""
 
-    def examine(self, resource: Resource, source: Parsed) -> Manifest:
-        kind, cluster = kind_name(resource.group_kind), self._admission.cluster
-        if kind == _RUNTIME_CLASS:
-            return Manifest(resource, source, cluster, self._runtime_class(resource)[1])
-        pods = resolve(resource, self._context.kinds, self._neighbours)
-        manifest = Manifest(resource, source, cluster, not_judged=pods.not_judged)
-        if not resource.is_manifest:
-            return manifest
-        if kind in BUILT_IN:
-            manifest.is_patch = not dig(resource.data, *BUILT_IN[kind], "containers")
-            if manifest.is_patch:
-                where = dotted((*BUILT_IN[kind], "containers"))
-                manifest.not_judged = [f"It has no {where}, so it is taken for a patch."]
-        else:
-            manifest.helm_values = [] if pods.sites else scheduling_values(resource)
-            # A custom resource can hold a list where no pods are, or where it is overridden.
-            manifest.toleration_faults = [
-                fault
-                for layer in pods.writable.values()
-                for fault in _read(layer.fields, layer.location, pods.refused_operators)[1]
-            ]
-        reserved = [
-            reservation for reservation in self._reservations if not reservation.admits(resource)
-        ]
-        aims = {} if kind in BUILT_IN else pods.aims()
-        has_namesake = bool(resource.construct_path) and self._neighbours.has_namesake(resource)
-        workloads = []
-        for written in (site for site in pods.sites if not site.not_judged):
-            site = self._context.with_our_policies(resource, written)
-            if placement := self._place(manifest, site, pods):
-                aim, kept_from = _aim(pods, written, aims), [] if manifest.is_patch else reserved
-                workloads.append(
-                    Workload(resource, placement, aim, kept_from, source.name, has_namesake)
-                )
-        manifest.workloads = workloads
-        if kind in BUILT_IN:
-            is_valid = not (
-                manifest.not_judged or manifest.toleration_faults or manifest.selector_faults
-            )
-            manifest.misplaced = misplaced_fields(resource.data, BUILT_IN[kind], is_valid=is_valid)
-        return manifest
+    workloads: Sequence[Workload] = ()
+    toleration_faults: Sequence[Fault] = ()
+    selector_faults: Sequence[Fault] = ()
+    not_judged: Sequence[str] = ()
 
-    def _place(self, manifest: Manifest, site: Site, pods: Pods) -> Placement | None:
-        """Also notes in the manifest the site's faults, or why it is not placed."""
-        resource, name = manifest.resource, class_name(site.spec)
-        its_class = self._neighbours.find(resource, _RUNTIME_CLASS, None, name) if name else None
-        runtime_class = self._runtime_class(its_class)[0] if its_class else None
-        found = self._neighbours.find(resource, "Namespace", None, resource.namespace_or_default)
-        namespace = self._namespace(found) if found and not manifest.is_patch else None
 
-        holder = site.tolerations_layer
-        own, faults = _read(site.spec, holder.location, pods.refused_operators)
-        added = [its_class.data.get("scheduling")] if its_class else []
-        if found and namespace:
-            added += [
-                dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable
-            ]
-            added += namespace.invalid_defaults
-        if why := why_unsettled(site.spec, *added):
-            pods_of = f"The pods of {site.path}" if site.path else "Its pods"
-            manifest.not_judged = [
-                *manifest.not_judged,
-                f"{pods_of} are not placed, because {why}.",
-            ]
-            if not site.path:  # a custom resource's lists have been read already
-                manifest.toleration_faults = faults
-            return None
-        if runtime_class and resource.group_kind == "Pod":
-            faults = [fault for fault in faults if not _is_merged_away(fault, runtime_class)]
-        pod = self._admission.admit(resource, site, own, runtime_class, namespace)
-        if bad_selectors := [] if manifest.is_patch else _selector_faults(site):
-            manifest.selector_faults = [*manifest.selector_faults, *bad_selectors]
-            if any(fault.is_certain for fault in bad_selectors):
-                pod.refusal = Refused(Objection.SELECTOR)
-        if site.merge_fault:
-            faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
-        if faults:
-            if site.merge_fault or not holder.lent_by:  # or the lender is told of them
-                manifest.toleration_faults = manifest.toleration_faults or faults
-            pod.refusal = Refused(Objection.TOLERATIONS)
-        return Placement(pod, self._no_pools if manifest.is_patch else self._scheduler)
+def examine(resource: Resource, source: Parsed, context: Context) -> Manifest:
+    kind, cluster = kind_name(resource.group_kind), context.admission.cluster
+    if kind == _RUNTIME_CLASS:
+        return Manifest(resource, source, cluster, context.read_runtime_class(resource)[1])
+    if not resource.is_manifest:
+        return Manifest(resource, source, cluster)
+    pods = resolve(resource, context.kinds, context.neighbours)
+    return (_built_in if kind in BUILT_IN else _custom_resource)(resource, source, pods, context)
+
+
+def _built_in(resource: Resource, source: Parsed, pods: Pods, context: Context) -> Manifest:
+    pod_spec = BUILT_IN[kind_name(resource.group_kind)]
+    is_patch = not dig(resource.data, *pod_spec, "containers")
+    placed = _Placed()
+    if pods.sites:
+        placed = _place((resource, source), pods, pods.sites[0], (), context, is_patch=is_patch)
+    not_judged = list(placed.not_judged)
+    if is_patch:
+        where = dotted((*pod_spec, "containers"))
+        not_judged.insert(0, f"It has no {where}, so it is taken for a patch.")
+    is_valid = not (not_judged or placed.toleration_faults or placed.selector_faults)
+    return Manifest(
+        resource,
+        source,
+        context.admission.cluster,
+        placed.toleration_faults,
+        placed.selector_faults,
+        misplaced_fields(resource.data, pod_spec, is_valid=is_valid),
+        placed.workloads,
+        is_patch,
+        not_judged,
+    )
+
+
+def _custom_resource(resource: Resource, source: Parsed, pods: Pods, context: Context) -> Manifest:
+    aims = pods.aims()
+    placed = [
+        _place((resource, source), pods, site, _aim(pods, site, aims), context)
+        for site in pods.sites
+        if not site.not_judged
+    ]
+    # It can hold a list where no pods are, or where the list is overridden.
+    in_any_list = [
+        fault
+        for layer in pods.writable.values()
+        for fault in _read(layer.fields, layer.location, pods.refused_operators)[1]
+    ]
+    in_one_site = next(filter(None, (one.toleration_faults for one in placed)), ())
+    return Manifest(
+        resource,
+        source,
+        context.admission.cluster,
+        in_any_list or in_one_site,
+        [fault for one in placed for fault in one.selector_faults],
+        workloads=[workload for one in placed for workload in one.workloads],
+        not_judged=[*pods.not_judged, *(why for one in placed for why in one.not_judged)],
+        helm_values=[] if pods.sites else scheduling_values(resource),
+    )
+
+
+def _place(  # noqa: PLR0913
+    located: Located,
+    pods: Pods,
+    written: Site,
+    aim: Sequence[str] | None,
+    context: Context,
+    *,
+    is_patch: bool = False,
+) -> _Placed:
+    resource, source = located
+    site, find = context.with_policies(resource, written), context.neighbours.find
+    name = class_name(site.spec)
+    its_class = find(resource, _RUNTIME_CLASS, None, name) if name else None
+    runtime_class = context.read_runtime_class(its_class)[0] if its_class else None
+    found = None if is_patch else find(resource, "Namespace", None, resource.namespace_or_default)
+    namespace = context.read_namespace(found) if found else None
+
+    holder = site.tolerations_layer
+    own, faults = _read(site.spec, holder.location, pods.refused_operators)
+    added = [its_class.data.get("scheduling")] if its_class else []
+    if found and namespace:
+        added += [dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable]
+        added += namespace.invalid_defaults
+    if why := why_unsettled(site.spec, *added):
+        pods_of = f"The pods of {site.path}" if site.path else "Its pods"
+        not_judged = [f"{pods_of} are not placed, because {why}."]
+        return _Placed(toleration_faults=() if site.path else faults, not_judged=not_judged)
+    if runtime_class and resource.group_kind == "Pod":
+        faults = [fault for fault in faults if not _is_merged_away(fault, runtime_class)]
+    if site.merge_fault:
+        faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
+    bad_selectors = [] if is_patch else _selector_faults(site)
+
+    pod = context.admission.admit(resource, site, own, runtime_class, namespace)
+    if faults or any(fault.is_certain for fault in bad_selectors):
+        pod.refusal = Refused(Objection.TOLERATIONS if faults else Objection.SELECTOR)
+    workload = Workload(
+        resource,
+        Placement(pod, Scheduler(Cluster([])) if is_patch else context.scheduler),
+        aim,
+        [one for one in context.reservations if not is_patch and not one.admits(resource)],
+        source.name,
+        bool(resource.construct_path) and context.neighbours.has_namesake(resource),
+    )
+    is_own_list = site.merge_fault or not holder.lent_by  # or its own object has the finding
+    return _Placed([workload], faults if is_own_list else (), bad_selectors)
 
 
 def _aim(pods: Pods, site: Site, aims: Mapping[Site, str]) -> Sequence[str] | None:

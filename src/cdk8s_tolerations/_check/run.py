@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import starmap
 from typing import Any, NamedTuple
 
 from .._manifests.parsed import Documents, Parsed, parsed_documents
@@ -11,7 +10,7 @@ from .._manifests.resource import Resource, dig
 from .._nodes.pool import NodePool
 from .._placement.cluster import Cluster
 from .._placement.pod import Admission
-from .._policy.admission import context_of
+from .._policy.admission import policy_applier
 from .._pools.combining import check_pools
 from .._scheduling.scopes import lineage_of
 from .._values.errors import TolerationsError, show, suggest
@@ -20,7 +19,8 @@ from .._values.requirement import Requirement
 from .._workloads.names import Neighbours
 from .._workloads.registry import CustomResources, Kinds, PodPath, read_entries
 from .._workloads.resolve import resolve
-from .examine import Context, Examiner
+from .._workloads.sites import Site
+from .examine import Context, examine
 from .findings import Finding, Note, NotJudged
 from .report import Report, Topic
 from .rules import MANIFEST_RULES, RULES, VALUES_RULES, WORKLOAD_RULES
@@ -113,7 +113,9 @@ class Judge:
     def __init__(self, checks: Sequence[Check], objects: Sequence[Located], kinds: Kinds) -> None:
         self._checks, self._kinds = checks, kinds
         self._resources = [resource for resource, _ in objects]
-        self._context = cache(self._context_of)
+        # A workload may refer to an object outside its check's scope.
+        self._neighbours = Neighbours(self._resources)
+        self._policies_for = cache(self._policy_applier)
         self.by_scope: dict[str, list[Located]] = {check.scope: [] for check in checks}
         self._unchecked: list[Resource] = []
         for located in objects:
@@ -133,26 +135,25 @@ class Judge:
         admission = Admission(
             Cluster(check.pools if pools is None else pools), check.extended_resources
         )
-        examiner = Examiner(admission, self._context(check.pools), check.reservations)
+        policies = self._policies_for(check.pools)
+        context = Context(admission, self._kinds, self._neighbours, policies, check.reservations)
         objects = self.by_scope[check.scope]
-        manifests = track(starmap(examiner.examine, objects), len(objects))
+        manifests = track((examine(*located, context) for located in objects), len(objects))
         return report_on(manifests, admission.cluster, check.is_silenced)
 
     def outside_every_check(self) -> dict[Resource, NotJudged]:
-        neighbours = Neighbours(self._resources)
         return {
             one: NotJudged(one.kind, one.namespace, one.name, "No PlacementCheck has it in scope.")
             for one in self._unchecked
-            if (pods := resolve(one, self._kinds, neighbours)).sites or pods.not_judged
+            if (pods := resolve(one, self._kinds, self._neighbours)).sites or pods.not_judged
         }
 
-    def _context_of(self, pools: tuple[NodePool, ...]) -> Context:
+    def _policy_applier(self, pools: tuple[NodePool, ...]) -> Callable[[Resource, Site], Site]:
         def is_for_them(policy: Resource) -> bool:
             clusters = clusters_of(policy, self._checks)
             return not clusters or pools in clusters
 
-        # A workload may refer to an object outside the scope.
-        return context_of(self._resources, self._kinds, is_for_them)
+        return policy_applier(self._resources, is_for_them)
 
 
 def clusters_of(policy: Resource, checks: Iterable[Check]) -> set[tuple[NodePool, ...]]:

@@ -37,6 +37,9 @@ class Source(NamedTuple):
     def pools(self) -> list[NodePool]:
         return [pool for check in self.checks.values() for pool in check.pools]
 
+    def judge(self) -> Judge:
+        return Judge(list(self.checks.values()), self.objects, self.kinds)
+
     def with_pools(self, change: Callable[[Sequence[NodePool]], Iterable[NodePool]]) -> "Source":
         checks = {
             name: check._replace(pools=tuple(check_pools(change(check.pools))))
@@ -109,47 +112,54 @@ def with_taints(inputs: Inputs, source: Source, taints: Sequence[tuple[str, str]
     return source
 
 
-def states_of(
-    inputs: Inputs, source: Source, reserved: Sequence[Reservation] = (), *, named: bool = False
-) -> States:
-    """`named` keeps the name of an only check, to pair it with one of several."""
-    judge = Judge(list(source.checks.values()), source.objects, source.kinds)
+def states_of(inputs: Inputs, source: Source, reserved: Sequence[Reservation] = ()) -> States:
+    """An only check goes by no name, and lists what is outside it as not judged."""
+    if len(source.checks) > 1:
+        return _states_by_check(inputs, source, reserved)
+    (check,), judge = source.checks.values(), source.judge()
     outside = judge.outside_every_check()
+    state = _state(inputs, judge, check, reserved, [*source.not_judged, *outside.values()])
+    return {None: state._replace(resources=[*state.resources, *outside])}
 
-    def report(check: Check, skipped: Sequence[NotJudged], pools: Sequence[NodePool]) -> Report:
-        by_name = {pool.name: pool for pool in pools}
-        kept = [
-            reservation._replace(pool=by_name[reservation.pool.name])
-            for reservation in (*check.reservations, *reserved)
-            if reservation.pool.name in by_name
-        ]
+
+def _states_by_check(inputs: Inputs, source: Source, reserved: Sequence[Reservation]) -> States:
+    judge = source.judge()
+    states: dict[str | None, State] = {}
+    if outside := judge.outside_every_check():
+        report = Report([], 0, [], list(outside.values()))
+        states[None] = State(list(outside), (), lambda _pools: report)
+    for name, check in source.checks.items():
+        states[name] = _state(inputs, judge, check, reserved, source.not_judged)
+    return states
+
+
+def _state(
+    inputs: Inputs,
+    judge: Judge,
+    check: Check,
+    reserved: Sequence[Reservation],
+    not_judged: Sequence[NotJudged],
+) -> State:
+    """The command's flags add to what the check itself asks for."""
+
+    def report(pools: Sequence[NodePool]) -> Report:
         asked = check._replace(
             ignore=(*check.ignore, *inputs.ignore),
             extended_resources=check.extended_resources or inputs.extended_resources,
-            reservations=_joined(kept),
+            reservations=_joined([*check.reservations, *reserved], pools),
         )
         found = judge.report(asked, pools, partial(inputs.track, "Checking"))
-        return replace(found, not_judged=[*found.not_judged, *skipped])
+        return replace(found, not_judged=[*found.not_judged, *not_judged])
 
-    def state(check: Check, others: Mapping[Resource, NotJudged]) -> State:
-        resources = [*(resource for resource, _ in judge.by_scope[check.scope]), *others]
-        skipped = [*source.not_judged, *others.values()]
-        return State(resources, check.pools, partial(report, check, skipped))
-
-    if len(source.checks) == 1 and not named:
-        return {None: state(next(iter(source.checks.values())), outside)}
-    rest = State(list(outside), (), lambda _pools: Report([], 0, [], list(outside.values())))
-    states: dict[str | None, State] = {None: rest} if outside else {}
-    states.update((name, state(check, {})) for name, check in source.checks.items())
-    return states
+    return State([resource for resource, _ in judge.by_scope[check.scope]], check.pools, report)
 
 
 def paired_states(
     inputs: Inputs, old: Source, new: Source, reserved: Sequence[Reservation]
 ) -> dict[str | None, tuple[State, State]]:
     """By the path of the check or, where it was renamed, by that of its scope."""
-    has_several = len(old.checks) > 1 or len(new.checks) > 1
-    before, after = (states_of(inputs, one, reserved, named=has_several) for one in (old, new))
+    split = _states_by_check if max(len(old.checks), len(new.checks)) > 1 else states_of
+    before, after = split(inputs, old, reserved), split(inputs, new, reserved)
     pairs = paired(list(old.checks), list(new.checks), str, lambda path: path.rpartition("/")[0])
     renamed: dict[str | None, str] = {was: now for was, now in pairs if was and now}
     before = {renamed.get(name, name): state for name, state in before.items()}
@@ -158,12 +168,14 @@ def paired_states(
     }
 
 
-def _joined(reservations: Iterable[Reservation]) -> list[Reservation]:
-    """`--reserve` adds to the owners that an app names."""
-    by_pool: dict[NodePool, Reservation] = {}
-    for pool, namespaces, scopes in reservations:
-        known = by_pool.get(pool, Reservation(pool, ()))
-        by_pool[pool] = Reservation(
-            pool, [*known.namespaces, *namespaces], [*known.scopes, *scopes]
-        )
-    return list(by_pool.values())
+def _joined(reservations: Iterable[Reservation], pools: Sequence[NodePool]) -> list[Reservation]:
+    """One for each of `pools` that has any, with all their owners."""
+    by_name = {pool.name: pool for pool in pools}
+    joined: dict[str, Reservation] = {}
+    for old, namespaces, scopes in reservations:
+        if pool := by_name.get(old.name):
+            known = joined.get(pool.name, Reservation(pool, ()))
+            joined[pool.name] = Reservation(
+                pool, [*known.namespaces, *namespaces], [*known.scopes, *scopes]
+            )
+    return list(joined.values())

@@ -77,7 +77,9 @@ def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Ite
     if before.pod.site.replicas == 0:  # it has no pods
         return
     found: dict[NodePool, list[tuple[bool, int, Sequence[Taint]]]] = defaultdict(list)
-    by_doubt = {False: before.exposed_to(new), True: _left_behind(before, new)}
+    in_use = before.may_be_running_on() if new.nodes else 0
+    certain = [tainting for tainting, nodes in new.nodes.items() if nodes & in_use]
+    by_doubt = {False: certain, True: _left_behind(before, new)}
     for is_doubtful, taintings in by_doubt.items():
         for tainting in taintings:
             if eviction := _eviction(before.pod.admitted, tainting):

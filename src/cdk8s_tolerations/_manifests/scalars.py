@@ -48,7 +48,7 @@ def read_float(text: str) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
-def register() -> None:
+def register_representers() -> None:
     for representer in (SafeRepresenter, Representer):
         for kind in (FrozenDict, FrozenList, TaintEffect, TolerationOperator):
             representer.add_multi_representer(kind, _represent)

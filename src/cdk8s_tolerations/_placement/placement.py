@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
-from .._diff.evictions import NewTaints, Tainting
 from .._nodes.labels import Confidence
 from .._nodes.pool import NodePool
 from .._podspec.selection import Term
@@ -97,14 +96,10 @@ class Placement:
             for pool in self.cluster.pools_with(nodes):
                 yield PoolFit(pool, Outcome.EVICTED, eviction=eviction)
 
-    def exposed_to(self, new: NewTaints) -> Iterator[Tainting]:
-        """The taints that come to nodes on which its pods could run, by pool."""
-        if not new.nodes:
-            return iter(())
-        # A cordon keeps new pods off, and leaves those that run.
+    def may_be_running_on(self) -> NodeSet:
+        """A cordon keeps new pods off, and leaves those that run."""
         filters = (one for one in self._filters.others if one is not self._filters.ephemeral_taints)
-        homes = passing(filters, self._selected).possible | self._fitting.possible
-        return (tainting for tainting, nodes in new.nodes.items() if nodes & homes)
+        return passing(filters, self._selected).possible | self._fitting.possible
 
     def blocked_only_by_taints(self, *, certainly: bool = False) -> Iterator[PoolFit]:
         """The pools whose nodes may suit it, or certainly do, but for their permanent taints."""

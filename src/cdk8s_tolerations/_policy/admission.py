@@ -12,7 +12,6 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, NamedTuple
 
-from .._check.examine import Context
 from .._manifests.resource import Document, Resource, as_list, dig
 from .._nodes.labels import SYSTEM_LABELS
 from .._podspec.selection import NodeSelection
@@ -22,8 +21,6 @@ from .._scheduling.patches import Draft
 from .._scheduling.scopes import ScopedCall
 from .._scheduling.wishes import Wishes
 from .._workloads.built_in import built_in_pods
-from .._workloads.names import Neighbours
-from .._workloads.registry import Kinds
 from .._workloads.sites import Site
 from .policy import BINDING, DAEMON_SETS, GROUP, PODS, POLICY, Policy, policies_in
 
@@ -31,9 +28,10 @@ _FIELDS = ("tolerations", "nodeSelector", "affinity")
 _EVERYWHERE = ["*"]
 
 
-def context_of(
-    resources: Sequence[Resource], kinds: Kinds, applies: Callable[[Resource], bool]
-) -> Context:
+def policy_applier(
+    resources: Sequence[Resource], applies: Callable[[Resource], bool]
+) -> Callable[[Resource, Site], Site]:
+    """A function that gives a site as the policies among `resources` would leave it."""
     by_target: dict[tuple[str, str], list[Policy]] = defaultdict(list)
     ours = list(policies_in(resources))
     foreign = list(mutations_in(resources, {found.manifest for found in ours}))
@@ -57,7 +55,7 @@ def context_of(
         policies = mutated_by(resource.namespace_or_default)
         return replace(site, mutated_by=policies) if policies else site
 
-    return Context(kinds, Neighbours(resources), admitted)
+    return admitted
 
 
 def _with_calls(site: Site, calls: Iterable[Call]) -> Document:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .._manifests.resource import Resource, is_within
 from .._values.errors import TolerationsError
@@ -33,6 +33,11 @@ class Record:
         self.custom_resources: dict[str, Kind] = {}
         self.scheduling: object = None
         self.is_toleration_scope = False
+        # A construct leaves these, so that a synth runs the tools without importing them.
+        self.find_faults: Callable[[Any], Iterable[str]] | None = None
+        """Given the plan of a synth, what is wrong with the app's constructs."""
+        self.judge_plan: Callable[[Any], str | None] | None = None
+        """Given a plan with no fault, why the synth fails, if it does."""
         self._identities: set[Hashable] = set()
         # By contest, kind, name and site.
         self._claims: dict[tuple[Hashable, ...], Call] = {}

@@ -17,7 +17,6 @@ from collections.abc import (
 from enum import Enum
 from typing import (
     Any,
-    ClassVar,
     Protocol,
     TypeAlias,
     TypeVar,
@@ -145,9 +144,6 @@ of these. A set is not, since order matters.
 class QueryFields(dict[str, Any]):
     """As cdk8s-plus writes them, so an empty value is kept."""
 
-    read: ClassVar[Callable[[object], dict[str, Any]]]
-    """Only Node can see a query's fields, so the package's root supplies this."""
-
 
 def single_tolerations(item: object) -> Iterator[Any]:
     """What `Toleration.of` should read of a `TolerationLike`, in order."""
@@ -155,7 +151,10 @@ def single_tolerations(item: object) -> Iterator[Any]:
         if jsii_class(part) == "TaintedNode":
             yield from single_tolerations(part.taint_selector)
         elif jsii_class(part) == "NodeTaintQuery":
-            yield QueryFields(QueryFields.read(part))
+            # Only Node can see a query's fields, and whoever holds one has started it already.
+            from .._cdk8s.bridge import bridge  # noqa: PLC0415
+
+            yield QueryFields(bridge().read_query(part))
         elif isinstance(part, Pool):
             yield from part.tolerations
         else:
