@@ -24,7 +24,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from command import command_support
+import command_support
 
 BLOCK = re.compile(r"^```(\w+)(.*)\n((?s:.*?))^```$", re.MULTILINE)
 PLAIN_COMMAND = re.compile(r"cdk8s-tolerations( [\w./:=,-]+| '[^']*')*")

@@ -1,14 +1,12 @@
-"""An app of plain documents, which `_edits` plans with no Node."""
+"""An app of plain documents, whose calls are planned without a trip through cdk8s."""
 
 import json
 import warnings
 
-from cdk8s_tolerations import NodePool, SchedulingWarning, Toleration
-from cdk8s_tolerations._scheduling import calls
+from cdk8s_tolerations import NodePool, Scheduling, SchedulingWarning
+from cdk8s_tolerations._scheduling.calls import Origin
 from cdk8s_tolerations._scheduling.planning import Rendered, plan
-from cdk8s_tolerations._scheduling.scopes import Record, Tree
-from cdk8s_tolerations._values.requirement import any_of
-from cdk8s_tolerations._workloads.registry import PodPath, read_entries
+from cdk8s_tolerations._scheduling.scopes import ScopeCalls, Tree
 
 
 def custom(name, spec, called="it", **metadata):
@@ -42,15 +40,15 @@ class App:
         return Scope(self, self.record(name))
 
     def record(self, name):
-        return self.records.setdefault(f"test/{name}" if name else "test", Record())
+        return self.records.setdefault(f"test/{name}" if name else "test", ScopeCalls())
 
     def synth(self):
         objects = [Rendered(*item) for item in self.documents.items()]
         planned = plan(Tree(self.records, {"test": True}, one_chart=False), objects)
         if planned.faults:
             raise RuntimeError("\n".join(planned.faults))
-        for notice in planned.notices:
-            warnings.warn(notice.message, SchedulingWarning, stacklevel=2)
+        for pending_warning in planned.pending_warnings:
+            warnings.warn(pending_warning.message, SchedulingWarning, stacklevel=2)
         documents, edits = (
             json.loads(json.dumps(list(self.documents.values()))),
             list(planned.edits.distinct),
@@ -66,50 +64,12 @@ class App:
         return documents
 
 
-class Scope:
-    """Records what `Scheduling` would, for arguments that need no checking."""
+class Scope(Scheduling):
+    """The real `Scheduling`, on no construct."""
 
-    def __init__(self, app, record):
-        self.app, self.record = app, record
-
-    def _add(self, verb, items, aim, **fields):
-        targets = calls.Targets(**{name: tuple(words) for name, words in aim.items()})
-        tolerations = tuple(map(Toleration.of, items))
-        self.record.add(verb(tolerations=tolerations, targets=targets, **fields))
-        return self
-
-    def tolerate(self, *items, override=False, **aim):
-        return self._add(calls.Tolerate, items, aim, override=override)
-
-    def revoke(self, *items, **aim):
-        return self._add(calls.Revoke, items, aim)
-
-    def pin(self, *pools, override=False, **aim):
-        taints = [taint for pool in pools for taint in pool.taints]
-        return self._add(calls.Pin, taints, aim, pools=pools, override=override)
-
-    def prefer(self, pool, **aim):
-        (wanted,) = any_of([pool.selector])
-        return self._add(calls.Prefer, pool.taints, aim, pool=pool, requirements=wanted, weight=100)
-
-    def attract(self, labels, override=False, **aim):
-        (wanted,) = any_of([labels])
-        return self._add(calls.Attract, [], aim, requirements=wanted, override=override)
-
-    def avoid(self, labels, **aim):
-        return self._add(calls.Avoid, [], aim, requirements=any_of([labels])[0])
-
-    def spread(self, key, **aim):
-        return self._add(calls.Spread, [], aim, key=key, max_skew=1, is_required=False)
+    def __init__(self, app, scope_calls):
+        self.app, self._scope_calls = app, scope_calls
 
     def exclude(self, name):
-        self.record.excluded[self.app.record(name)] = calls.Origin.of_caller()
-        return self
-
-    def add_pod_path(self, kind, path, names=()):
-        self.record.pod_paths[PodPath(kind, path, tuple(names))] = calls.Origin.of_caller()
-        return self
-
-    def add_custom_resources(self, source):
-        self.record.custom_resources |= read_entries(source)
+        self._scope_calls.excluded[self.app.record(name)] = Origin.of_caller()
         return self

@@ -8,7 +8,7 @@ import yaml
 from support import exists, manifest, nest, node, pod_spec, verdict
 
 from cdk8s_tolerations import NodePool, check, load_pools
-from cdk8s_tolerations._check.run import Check, Judge
+from cdk8s_tolerations._check.run import Check, Checker
 from cdk8s_tolerations._manifests.parsed import Parsed
 from cdk8s_tolerations._workloads.registry import Kinds
 
@@ -119,7 +119,7 @@ def fix_in(file, document, pools):
     source = Parsed(file, [document])
     asked = Check.of(pools, (), extended_resources=False)
     located = [(resource, source) for resource in source.resources()]
-    (finding,) = Judge([asked], located, Kinds()).report(asked).findings
+    (finding,) = Checker([asked], located, Kinds()).report(asked).findings
     return finding.message.rpartition("\n")[2]
 
 

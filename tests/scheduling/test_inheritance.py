@@ -32,8 +32,8 @@ def workflow(own):
 
 
 def cron_workflow(own):
-    borrower, lender = workflow(own)
-    return [custom(f"{ARGO}/CronWorkflow", {"workflowSpec": borrower["spec"]}), lender]
+    referring, referenced = workflow(own)
+    return [custom(f"{ARGO}/CronWorkflow", {"workflowSpec": referring["spec"]}), referenced]
 
 
 def train_job(own):
@@ -69,11 +69,11 @@ def node_pool(template):
     ]
 
 
-BORROWERS = [workflow, cron_workflow, train_job, predictor, rollout, node_pool]
+REFERRING = [workflow, cron_workflow, train_job, predictor, rollout, node_pool]
 
 
 @pytest.mark.parametrize("own", [{}, ON_RACK, {"tolerations": [exists("own")]} | ON_RACK])
-@pytest.mark.parametrize("pair", BORROWERS)
+@pytest.mark.parametrize("pair", REFERRING)
 @pytest.mark.parametrize(
     ("call", "pools"),
     [
@@ -82,29 +82,29 @@ BORROWERS = [workflow, cron_workflow, train_job, predictor, rollout, node_pool]
         (lambda scope: scope.tolerate("a", "b").attract({"pool": "b"}), ["b"]),
     ],
 )
-def test_a_call_gets_to_a_borrower_whatever_it_says_itself(pair, own, call, pools):
+def test_a_call_gets_to_a_referring_object_whatever_it_says_itself(pair, own, call, pools):
     app = App(*pair(own))
     call(app.of())
     assert pools_for(app.synth()) == pools
 
 
-@pytest.mark.parametrize("pair", BORROWERS)
+@pytest.mark.parametrize("pair", REFERRING)
 @pytest.mark.parametrize(
     "call", [lambda scope: scope.tolerate("a"), lambda scope: scope.attract({"pool": "a"})]
 )
-def test_a_lender_that_the_call_misses_is_warned_of_though_it_reached_others(pair, call):
-    borrower, lender = pair({})
-    app = App(borrower, manifest())
+def test_a_referenced_object_that_the_call_misses_is_warned_of_though_it_reached_others(pair, call):
+    referring, referenced = pair({})
+    app = App(referring, manifest())
     call(app.of())
     with pytest.warns(SchedulingWarning, match=r'\[test/it\].*not in the app: the .* "base"'):
-        assert app.synth()[0] == borrower
-    app = App(borrower, lender, manifest())
+        assert app.synth()[0] == referring
+    app = App(referring, referenced, manifest())
     call(app.of().exclude("base"))
     with pytest.warns(SchedulingWarning, match=r'\[test/it\], which inherit from the .* "base"'):
-        assert app.synth()[:2] == [borrower, lender]
+        assert app.synth()[:2] == [referring, referenced]
 
 
-def test_a_nearer_pin_on_the_lender_wins_for_its_heirs_too():
+def test_a_nearer_pin_on_the_referenced_object_wins_for_those_that_inherit_too():
     app = App(*node_pool({}))
     app.of().pin(SPOT)
     app.of("base").pin(A)
@@ -143,7 +143,7 @@ def test_an_exclude_that_inheritance_defeats_is_warned_of_once(pair):
     assert len(caught) == 1
 
 
-def test_two_pins_that_both_get_to_a_borrower_are_warned_of():
+def test_two_pins_that_both_get_to_a_referring_object_are_warned_of():
     app = App(*workflow({"tolerations": [exists("own")]}))
     app.of().pin(SPOT)
     app.of("it").pin(A)  # its label replaces the template's

@@ -61,7 +61,7 @@ def test_an_entry_that_leads_nowhere_warns(kind, spec, said):
 
 
 def chain(*pairs):
-    rows = [{"path": f"spec.{heir}", "inherits": [f"spec.{parent}"]} for heir, parent in pairs]
+    rows = [{"path": f"spec.{child}", "inherits": [f"spec.{parent}"]} for child, parent in pairs]
     return {"example.com/Widget": {"pods": rows}}
 
 

@@ -8,11 +8,11 @@ from support import exists, manifest
 from cdk8s_tolerations import NodePool, Toleration
 from cdk8s_tolerations._scheduling.calls import Pin, Revoke, Targets, Tolerate
 from cdk8s_tolerations._scheduling.planning import Rendered, plan
-from cdk8s_tolerations._scheduling.scopes import Record, Tree
+from cdk8s_tolerations._scheduling.scopes import ScopeCalls, Tree
 
 
 def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again():
-    record = Record()
+    record = ScopeCalls()
     record.add(Tolerate(tolerations=(Toleration.parse("new"),), targets=Targets()))
     record.add(Revoke(tolerations=(Toleration.parse("missing"),), targets=Targets()))
     record.add(Pin(targets=Targets(), pools=(NodePool("db", labels={"pool": "db"}),)))
@@ -26,16 +26,16 @@ def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again()
     first, second = plan(tree, objects), plan(tree, objects)
 
     assert objects == before
-    assert (first.edits, first.faults, first.notices) == (
+    assert (first.edits, first.faults, first.pending_warnings) == (
         second.edits,
         second.faults,
-        second.notices,
+        second.pending_warnings,
     )
     assert [json.loads(edit) for edit in first.edits.distinct] == [
         [["spec", "tolerations"], 1, [exists("own"), exists("new")]],
         [["spec", "nodeSelector"], 1, {"pool": "db"}],
     ]
     assert first.edits.uses == [(0, 0), (0, 1), (1, 1)]
-    (fault,), (notice,) = first.faults, first.notices
+    (fault,), (pending_warning,) = first.faults, first.pending_warnings
     assert fault.startswith('[shop/bad] spec.tolerations: "all" is not a list')
-    assert notice.message.startswith("revoke() on [shop] matched nothing")
+    assert pending_warning.message.startswith("revoke() on [shop] matched nothing")

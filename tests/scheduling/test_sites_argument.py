@@ -29,7 +29,11 @@ def ray():
 
 def placed(documents):
     report = check(documents, POOLS, custom_resources=DATA / "custom-resources.yaml")
-    return {workload.site: workload.pools for workload in workloads_of(report) if workload.site}
+    return {
+        workload.site_path: workload.pools
+        for workload in workloads_of(report)
+        if workload.site_path
+    }
 
 
 @pytest.mark.parametrize("word", ["gpu-a", "gpu*", WORKERS, "spec.worker*[1].*"])
@@ -113,7 +117,7 @@ def test_what_a_site_cannot_shed_fails_an_override():
         app.synth()
 
 
-def test_an_heir_with_nothing_to_copy_cannot_be_kept_out_and_says_so():
+def test_an_inheriting_site_with_nothing_to_copy_cannot_be_kept_out_and_says_so():
     app = App(custom("tekton.dev/v1/PipelineRun", nest("taskRunSpecs.0.podTemplate", {})))
     app.of().tolerate("gpu", sites=["taskRunTemplate"])
     with pytest.raises(
@@ -218,7 +222,7 @@ def test_the_fix_for_one_site_names_it_and_mends_only_it():
                 app = App(document)
                 app.of().tolerate(*GPU.taints, sites=[word[1]])
                 documents = app.synth()
-                had = {one.site: one.pools for one in workloads_of(check([document], POOLS))}
+                had = {one.site_path: one.pools for one in workloads_of(check([document], POOLS))}
                 assert placed(documents) == had | {finding.site: ["gpu", *had[finding.site]]}
                 words[word[1]] += 1
     assert {"headGroupSpec", "small", "driver", "jobManager"} <= words.keys()

@@ -30,7 +30,7 @@ def edited(document, call, source=FILE):
     return app.synth()[0]["spec"]
 
 
-def test_an_heir_is_reached_through_what_it_inherits_and_what_is_off_is_left():
+def test_an_inheriting_site_is_reached_through_what_it_inherits_and_what_is_off_is_left():
     spec = edited(widget(defaults={}), lambda scope: scope.tolerate("new"))
     both = {"tolerations": [exists("own"), exists("new")]}
     assert [worker.get("pod") for worker in spec["workers"]] == [None, both, OWN]

@@ -12,7 +12,7 @@ from support import KINDS, exists, manifest, nest
 from cdk8s_tolerations import NodePool
 from cdk8s_tolerations._manifests.resource import resources_in
 from cdk8s_tolerations._scheduling.accounting import joined, remedy
-from cdk8s_tolerations._workloads.names import Neighbours
+from cdk8s_tolerations._workloads.names import ObjectIndex
 from cdk8s_tolerations._workloads.registry import Kinds, PodPath, bundled
 from cdk8s_tolerations._workloads.resolve import resolve
 from cdk8s_tolerations._workloads.sites import Field
@@ -43,7 +43,7 @@ def read(document):
 
 def resolved(document, *others, kinds=None):
     before = copy.deepcopy([document, others])
-    found = resolve(read(document), kinds or Kinds(), Neighbours(map(read, others)))
+    found = resolve(read(document), kinds or Kinds(), ObjectIndex(map(read, others)))
     assert [document, others] == before
     return found
 
@@ -324,7 +324,7 @@ def test_a_toleration_goes_to_the_override_that_would_hide_it():
     ].tolerations_layer.location == ("spec",)
 
 
-BORROWERS = [
+REFERRING = [
     (
         custom("Rollout", {"workloadRef": {"kind": "Deployment", "name": "web"}}),
         manifest(**A),
@@ -348,13 +348,16 @@ BORROWERS = [
 ]
 
 
-@pytest.mark.parametrize(("borrower", "lender", "path"), BORROWERS)
-def test_a_site_is_borrowed_from_another_object_or_not_judged(borrower, lender, path):
-    (site,) = sites(borrower, lender).values()
+@pytest.mark.parametrize(("referring", "referenced", "path"), REFERRING)
+def test_a_site_comes_from_another_object_or_not_judged(referring, referenced, path):
+    (site,) = sites(referring, referenced).values()
     assert site.spec["tolerations"] == A["tolerations"]
-    assert (editable(borrower, lender), site.own.lent_by.lender.data) == ([False], lender)
+    assert (editable(referring, referenced), site.own.reference.referenced.data) == (
+        [False],
+        referenced,
+    )
     assert ".".join(map(str, site.tolerations_layer.location)) == path
-    found, (reason,) = pods(borrower)
+    found, (reason,) = pods(referring)
     assert found == []
     assert reason.endswith('"web", which is not in the manifests.')
 
@@ -381,7 +384,7 @@ def test_a_train_job_patches_the_job_of_the_same_name():
     setup, node = sites(custom("TrainJob", spec), runtime).values()
     assert (setup.spec, editable(custom("TrainJob", spec), runtime)) == (A, [False, True])
     assert node.spec == B | {"containers": [{"name": "main", "resources": GPU}]}
-    assert (node.replicas, node.tolerations_layer.lent_by) == (4, None)
+    assert (node.replicas, node.tolerations_layer.reference) == (4, None)
 
 
 CALLS_LEAF = nest("steps.0.0.template", "leaf")
@@ -572,13 +575,13 @@ def test_no_shape_of_object_is_too_odd(random):
     names = [*bundled(), "apps/Deployment", "batch/CronJob", "example.com/Taught", "a/B"]
     for name in names:
         known = kinds.of(read(custom(name, {})))
-        paths = [*(part.path for part in known.components({})), *known.pod_paths] if known else []
+        paths = [*(part.path for part in known.sections({})), *known.pod_paths] if known else []
         segments = random.choice(paths or ["spec.template"]).replace("?", "").split(".")[1:]
-        document, lender = (custom(name, junk_along(random, segments)) for _ in range(2))
+        document, referenced = (custom(name, junk_along(random, segments)) for _ in range(2))
         before = copy.deepcopy(document)
-        neighbours = Neighbours([])
-        neighbours.find = lambda *_key, lender=lender: read(lender)
-        found = resolve(read(document), kinds, neighbours)
+        object_index = ObjectIndex([])
+        object_index.find = lambda *_key, referenced=referenced: read(referenced)
+        found = resolve(read(document), kinds, object_index)
         assert document == before
         assert len({site.path for site in found.sites}) == len(found.sites)
         assert all(isinstance(site.labels, dict) for site in found.sites)

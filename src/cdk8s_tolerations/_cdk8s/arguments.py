@@ -18,14 +18,14 @@ from .._scheduling.calls import (
     Call,
     Pin,
     Prefer,
-    Preferring,
     Revoke,
-    Shunning,
+    SoftAttract,
+    SoftAvoid,
     Spread,
     Targets,
     Tolerate,
 )
-from .._scheduling.scopes import Record, label
+from .._scheduling.scopes import ScopeCalls, label
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten, flatten_unordered, jsii_class, single_tolerations
 from .._values.requirement import Requirement, Requirements, label_number, parse_selector
@@ -69,7 +69,9 @@ def read_attract(node: object, weight: object, targets: Targets, *, override: bo
     if weight is None:
         return Attract(targets=targets, requirements=requirements, override=override)
     checked = _check_integer(weight, "weight", _WEIGHTS)
-    return Preferring(targets=targets, requirements=requirements, override=override, weight=checked)
+    return SoftAttract(
+        targets=targets, requirements=requirements, override=override, weight=checked
+    )
 
 
 def read_avoid(node: object, weight: object, targets: Targets) -> Call:
@@ -83,7 +85,7 @@ def read_avoid(node: object, weight: object, targets: Targets) -> Call:
     if weight is None:
         return Avoid(targets=targets, requirements=requirements)
     checked = _check_integer(weight, "weight", _WEIGHTS)
-    return Shunning(targets=targets, requirements=requirements, weight=checked)
+    return SoftAvoid(targets=targets, requirements=requirements, weight=checked)
 
 
 def read_spread(
@@ -121,17 +123,17 @@ def read_targets(kinds: Words, names: Words, sites: Words = None) -> Targets:
     )
 
 
-def record_within(scope: IConstruct, construct: Any) -> Record:
-    """The record of a construct that has to be at or below `scope`."""
-    record = bridge().record_of(construct)
+def calls_within(scope: IConstruct, construct: Any) -> ScopeCalls:
+    """The calls of a construct that has to be at or below `scope`."""
+    scope_calls = bridge().calls_of(construct)
     inner, outer = construct.node, scope.node
-    same_app = bridge().record_of(inner.root) is bridge().record_of(outer.root)
+    same_app = bridge().calls_of(inner.root) is bridge().calls_of(outer.root)
     if not same_app or not is_within(inner.path, outer.path):
         raise TolerationsError(
             f"{label(inner.path)} is not inside {label(outer.path)}, so the call would do nothing. "
             "Make it on a scope that holds the construct."
         )
-    return record
+    return scope_calls
 
 
 def _check_pool(pool: object, participle: str) -> NodePool:

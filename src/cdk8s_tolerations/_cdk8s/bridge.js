@@ -88,7 +88,7 @@ function isByObject(app) {
 }
 
 /**
- * cdk8s-plus appends to a workload's `scheduling` as it renders `spread=True`. Lend it a copy.
+ * cdk8s-plus appends to a workload's `scheduling` as it renders `spread=True`. Give it a copy.
  * @param {Construct} app @param {Set<any>} workloads gains each one that is to be restored
  */
 function renderWithoutTrace(app, workloads) {

@@ -25,7 +25,7 @@ import jsii
 from constructs import Construct, IConstruct, Node
 
 from .._scheduling.planning import Plan, Rendered, plan
-from .._scheduling.scopes import Record, Tree
+from .._scheduling.scopes import ScopeCalls, Tree
 from .._values.errors import TolerationsError, show
 from .outcome import conclude, describe_faults, print_plainly_if_uncaught
 
@@ -107,12 +107,12 @@ class Bridge(_Script):
 
     def __init__(self) -> None:
         super().__init__()
-        self._records: defaultdict[int, Record] = defaultdict(Record)
+        self._calls_by_handle: defaultdict[int, ScopeCalls] = defaultdict(ScopeCalls)
         self.conclude = conclude
         self._previews: list[Plan] = []
 
-    def record_of(self, construct: IConstruct) -> Record:
-        """The same record for the same construct, which neither `id()` nor a path would give."""
+    def calls_of(self, construct: IConstruct) -> ScopeCalls:
+        """The same object for the same construct, which neither `id()` nor a path would give."""
         check_construct(construct)
         handle = jsii.invoke(self, "handle", [construct])
         if handle is None:
@@ -120,7 +120,7 @@ class Bridge(_Script):
                 "The app's first Scheduling or PlacementCheck comes during its synth, too late to "
                 "reach the output. Call Scheduling.of(app) before the synth starts."
             )
-        return self._records[handle]
+        return self._calls_by_handle[handle]
 
     def read_query(self, query: object) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(jsii.invoke(self, "readQuery", [query]))
@@ -135,9 +135,13 @@ class Bridge(_Script):
         # An exception would lose its type on the way through Node, so a failure goes back as text.
         with _collector_paused():
             message = json.loads(request)
-            records = {path: self._records[handle] for handle, path in message["handles"]}
-            tree = Tree(records, dict(message["charts"]), one_chart=message["purpose"] == "chart")
-            has_check = any(record.judge_plan for record in records.values())
+            calls_by_path = {
+                path: self._calls_by_handle[handle] for handle, path in message["handles"]
+            }
+            tree = Tree(
+                calls_by_path, dict(message["charts"]), one_chart=message["purpose"] == "chart"
+            )
+            has_check = any(scope_calls.judge_plan for scope_calls in calls_by_path.values())
             is_preview = message["purpose"] == "preview"
             planned = plan(tree, _Objects(self), is_checked=is_preview or has_check)
             if failure := (describe_faults if is_preview else self.conclude)(planned):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cdk8s
 
-from .._check.run import Handover
+from .._check.run import AppSnapshot
 from .._scheduling.planning import Plan
 from .bridge import bridge
 from .outcome import describe_faults
@@ -19,7 +19,7 @@ def main(program: str, output: str) -> None:
     synth_yaml = cdk8s.App.synth_yaml
 
     def hand_over(app: cdk8s.App) -> None:
-        bridge().record_of(app)  # it may have made no call
+        bridge().calls_of(app)  # it may have made no call
         apps[app] = bridge().preview(app)
 
     def hand_over_and_render(app: cdk8s.App) -> str:
@@ -43,12 +43,15 @@ def main(program: str, output: str) -> None:
             Path(output).write_bytes(pickle.dumps(_as_one(list(apps.values()))))
 
 
-def _as_one(apps: list[Plan]) -> Handover:
+def _as_one(apps: list[Plan]) -> AppSnapshot:
     """Of several apps, the paths begin with `app1`, `app2` and so on."""
-    whole = Handover([], {}, {}, [])
+    whole = AppSnapshot([], {}, {}, [])
     for number, plan in enumerate(apps, start=1):
         root = f"app{number}/" if len(apps) > 1 else ""
-        paths = {record: f"{root}{path}".rstrip("/") for record, path in plan.tree.paths.items()}
+        paths = {
+            scope_calls: f"{root}{path}".rstrip("/")
+            for scope_calls, path in plan.tree.paths.items()
+        }
         for resource in plan.resources:
             resource.construct_path = f"{root}{resource.construct_path}"
             resource.origin = root.rstrip("/") or None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import TracebackType
 
-from .._scheduling.diagnostics import Notice
+from .._scheduling.diagnostics import PendingWarning
 from .._scheduling.planning import Plan
 from .._values.errors import SchedulingWarning, counted, printable
 
@@ -18,15 +18,17 @@ _NODES_PREFIX = re.compile(r"\A(Error: )+")  # one for each time that it came th
 
 def conclude(plan: Plan) -> str | None:
     """Give the warnings and run every `PlacementCheck`. Returns why the synth fails, if it does."""
-    judges = dict.fromkeys(record.judge_plan for record in plan.tree.records.values())
+    judges = dict.fromkeys(
+        scope_calls.judge_plan for scope_calls in plan.tree.calls_by_path.values()
+    )
     failures = filter(None, (judge(plan) for judge in judges if judge))
-    return describe_faults(plan) or give_warnings(plan.notices) or next(failures, None)
+    return describe_faults(plan) or give_warnings(plan.pending_warnings) or next(failures, None)
 
 
-def give_warnings(notices: Iterable[Notice]) -> str | None:
+def give_warnings(pending_warnings: Iterable[PendingWarning]) -> str | None:
     """Returns the first that a filter made an error."""
     try:
-        for origin, message in notices:
+        for origin, message in pending_warnings:
             warnings.warn_explicit(printable(message), SchedulingWarning, *origin)
     except SchedulingWarning as warning:
         return str(warning)
@@ -34,7 +36,9 @@ def give_warnings(notices: Iterable[Notice]) -> str | None:
 
 
 def describe_faults(plan: Plan) -> str | None:
-    finders = dict.fromkeys(record.find_faults for record in plan.tree.records.values())
+    finders = dict.fromkeys(
+        scope_calls.find_faults for scope_calls in plan.tree.calls_by_path.values()
+    )
     faults = plan.faults + [printable(fault) for find in finders if find for fault in find(plan)]
     heading = f"Scheduling failed with {counted(len(faults), 'fault')}:"
     return "\n  ".join([heading, *faults]) if faults else None

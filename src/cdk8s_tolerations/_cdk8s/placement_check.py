@@ -12,24 +12,24 @@ from constructs import Construct, IConstruct
 
 from .._check.findings import Finding, NotJudged, not_judged_paragraphs
 from .._check.report import Report
-from .._check.run import Check, Judge, check_rule, clusters_of
+from .._check.run import Check, Checker, check_rule, clusters_of
 from .._check.workload import Reservation
 from .._manifests.parsed import NO_FILE
 from .._nodes.pool import NodePool, pool_named
 from .._policy.policy import PODS, Found, policies_in
 from .._scheduling.calls import Origin
-from .._scheduling.diagnostics import Notice
+from .._scheduling.diagnostics import PendingWarning
 from .._scheduling.planning import Plan
-from .._scheduling.scopes import Record, label
+from .._scheduling.scopes import ScopeCalls, label
 from .._values.errors import TolerationsError, counted, show
 from .._values.frozen import FrozenList
 from .._values.items import flatten_unordered
 from .._values.syntax import check_namespace, check_text
-from .arguments import record_within
+from .arguments import calls_within
 from .bridge import bridge, check_construct
 from .outcome import give_warnings
 
-_REQUESTS: dict[Record, CheckRequest] = {}
+_REQUESTS: dict[ScopeCalls, CheckRequest] = {}
 
 
 class PlacementCheck(Construct):
@@ -79,9 +79,9 @@ class PlacementCheck(Construct):
         self._request = CheckRequest(
             self.node.path, check._replace(scope=scope.node.path), strict=strict
         )
-        record = bridge().record_of(self)
-        record.find_faults, record.judge_plan = policy_faults, _run_checks
-        _REQUESTS[record] = self._request
+        scope_calls = bridge().calls_of(self)
+        scope_calls.find_faults, scope_calls.judge_plan = policy_faults, _run_checks
+        _REQUESTS[scope_calls] = self._request
 
     @property
     def pools(self) -> list[NodePool]:
@@ -109,11 +109,11 @@ class PlacementCheck(Construct):
                 namespace is in `default`.
         """
         root = self._scope.node.root
-        records = (
-            owner if isinstance(owner, str) else record_within(root, owner)
+        calls_by_path = (
+            owner if isinstance(owner, str) else calls_within(root, owner)
             for owner in flatten_unordered(owners)
         )
-        self._request.reserve(pool, records)
+        self._request.reserve(pool, calls_by_path)
         return self
 
     def ignore(self, construct: IConstruct, rule: str, *, reason: str) -> PlacementCheck:
@@ -126,13 +126,13 @@ class PlacementCheck(Construct):
         """
         if not check_text(reason, "reason").strip():
             raise TolerationsError(f"reason={show(reason)} is empty. Say why the rule is ignored.")
-        self._request.ignore_within(record_within(self._scope, construct), rule)
+        self._request.ignore_within(calls_within(self._scope, construct), rule)
         return self
 
     def report(self) -> Report:
         """Render the app and check it now, for a unit test. Findings do not raise."""
         plan = bridge().preview(self)
-        return _judge_of(plan).report(self._request.within(plan.tree.paths))
+        return _checker_of(plan).report(self._request.within(plan.tree.paths))
 
     def pools_for(self, construct: IConstruct | str, *, site: str | None = None) -> list[str]:
         """Render the app, and name the pools where a workload fits or may fit.
@@ -143,7 +143,7 @@ class PlacementCheck(Construct):
             site: Part of a custom resource, as in `sites=`. By default, any of its sites.
         """
         if not isinstance(construct, str):
-            record_within(self._scope, construct)
+            calls_within(self._scope, construct)
         return self.report().pools_for(construct, site=site)
 
 
@@ -157,27 +157,31 @@ class CheckRequest:
     def __init__(self, path: str, check: Check, *, strict: bool) -> None:
         self.origin, self.path, self.strict = Origin.of_caller(), path, strict
         self.check = check._replace(pools=_shared(check.pools))
-        self._owners: dict[NodePool, dict[str | Record, None]] = {}
-        self._silences: set[tuple[Record, str]] = set()
+        self._owners: dict[NodePool, dict[str | ScopeCalls, None]] = {}
+        self._silences: set[tuple[ScopeCalls, str]] = set()
 
-    def ignore_within(self, construct: Record, rule: str) -> None:
+    def ignore_within(self, construct: ScopeCalls, rule: str) -> None:
         self._silences.add((construct, check_rule(rule)))
 
-    def reserve(self, pool: object, owners: Iterable[str | Record]) -> None:
+    def reserve(self, pool: object, owners: Iterable[str | ScopeCalls]) -> None:
         checked = [
-            owner if isinstance(owner, Record) else check_namespace(owner) for owner in owners
+            owner if isinstance(owner, ScopeCalls) else check_namespace(owner) for owner in owners
         ]
         self._owners.setdefault(pool_named(pool, self.check.pools), {}).update(
             dict.fromkeys(checked)
         )
 
-    def within(self, paths: Mapping[Record, str]) -> Check:
+    def within(self, paths: Mapping[ScopeCalls, str]) -> Check:
         """With each construct as the path that it has in this synth."""
         reservations = [
             Reservation(
                 pool,
                 [owner for owner in owners if isinstance(owner, str)],
-                [paths[owner] for owner in owners if isinstance(owner, Record) and owner in paths],
+                [
+                    paths[owner]
+                    for owner in owners
+                    if isinstance(owner, ScopeCalls) and owner in paths
+                ],
             )
             for pool, owners in self._owners.items()
         ]
@@ -186,19 +190,23 @@ class CheckRequest:
 
 
 def requests_in(plan: Plan) -> list[CheckRequest]:
-    return [_REQUESTS[record] for record in plan.tree.records.values() if record in _REQUESTS]
+    return [
+        _REQUESTS[scope_calls]
+        for scope_calls in plan.tree.calls_by_path.values()
+        if scope_calls in _REQUESTS
+    ]
 
 
 def _run_checks(plan: Plan) -> str | None:
     """Prints what does not fail the synth, and returns what does."""
-    requests, judge = requests_in(plan), _judge_of(plan)
+    requests, checker = requests_in(plan), _checker_of(plan)
     is_whole = plan.resources and plan.tree.is_whole
-    if is_whole and (failure := give_warnings(_empty_checks(requests, judge))):
+    if is_whole and (failure := give_warnings(_empty_checks(requests, checker))):
         return failure
     findings: dict[Finding, bool] = {}  # with whether each fails the synth
     not_judged: dict[NotJudged, None] = {}
     for request in requests:
-        report = judge.report(request.within(plan.tree.paths))
+        report = checker.report(request.within(plan.tree.paths))
         not_judged |= dict.fromkeys(report.not_judged)
         for finding in report.findings:
             fails = request.strict or finding.severity == "error"
@@ -214,9 +222,9 @@ def _run_checks(plan: Plan) -> str | None:
     return "\n".join([f"PlacementCheck found {found}{why}:", *map(str, failing)])
 
 
-def _judge_of(plan: Plan) -> Judge:
+def _checker_of(plan: Plan) -> Checker:
     objects = [(resource, NO_FILE) for resource in plan.resources]
-    return Judge([request.check for request in requests_in(plan)], objects, plan.kinds)
+    return Checker([request.check for request in requests_in(plan)], objects, plan.kinds)
 
 
 def policy_faults(plan: Plan) -> Iterator[str]:
@@ -238,10 +246,10 @@ def policy_faults(plan: Plan) -> Iterator[str]:
             )
 
 
-def _empty_checks(requests: Sequence[CheckRequest], judge: Judge) -> Iterator[Notice]:
+def _empty_checks(requests: Sequence[CheckRequest], checker: Checker) -> Iterator[PendingWarning]:
     for request in requests:
-        if not judge.by_scope[scope := request.check.scope]:
-            yield Notice(
+        if not checker.by_scope[scope := request.check.scope]:
+            yield PendingWarning(
                 request.origin,
                 f"PlacementCheck has no object at or below {label(scope)}. "
                 "Put it in the app, or in the chart that it should check.",

@@ -8,7 +8,7 @@ from constructs import Construct, IConstruct
 
 from .._nodes.pool import NodePool
 from .._scheduling.calls import Origin, Targets
-from .._scheduling.scopes import Record
+from .._scheduling.scopes import ScopeCalls
 from .._values.frozen import FrozenList
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.toleration import Toleration
@@ -18,6 +18,7 @@ from .._workloads.sections import check_path
 from .arguments import (
     NodeLike,
     Topology,
+    calls_within,
     read_attract,
     read_avoid,
     read_pin,
@@ -26,7 +27,6 @@ from .arguments import (
     read_spread,
     read_targets,
     read_tolerate,
-    record_within,
 )
 from .bridge import bridge
 
@@ -48,7 +48,7 @@ class Scheduling:
     """
 
     _scope: IConstruct
-    _record: Record
+    _scope_calls: ScopeCalls
 
     def __init__(self) -> None:
         """Not for use: call `Scheduling.of(scope)`."""
@@ -61,10 +61,10 @@ class Scheduling:
         Args:
             scope: An app, a chart, a workload, an `Include` or any other construct.
         """
-        record = bridge().record_of(scope)
-        if not isinstance(scheduling := record.scheduling, Scheduling):
-            record.scheduling = scheduling = object.__new__(Scheduling)
-            scheduling._scope, scheduling._record = scope, record
+        scope_calls = bridge().calls_of(scope)
+        if not isinstance(scheduling := scope_calls.scheduling, Scheduling):
+            scope_calls.scheduling = scheduling = object.__new__(Scheduling)
+            scheduling._scope, scheduling._scope_calls = scope, scope_calls
         return scheduling
 
     def tolerate(
@@ -96,7 +96,9 @@ class Scheduling:
             >>> [toleration["key"] for toleration in chart.to_json()[0]["spec"]["tolerations"]]
             ['urgent', 'spot']
         """
-        self._record.add(read_tolerate(items, read_targets(kinds, names, sites), override=override))
+        self._scope_calls.add(
+            read_tolerate(items, read_targets(kinds, names, sites), override=override)
+        )
         return self
 
     def revoke(
@@ -124,7 +126,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["tolerations"]
             [{'key': 'arm', 'operator': 'Exists'}]
         """
-        self._record.add(read_revoke(items, read_targets(kinds, names, sites)))
+        self._scope_calls.add(read_revoke(items, read_targets(kinds, names, sites)))
         return self
 
     def pin(
@@ -162,7 +164,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["nodeSelector"]
             {'pool': 'db'}
         """
-        self._record.add(
+        self._scope_calls.add(
             read_pin([pool, *others], read_targets(kinds, names, sites), override=override)
         )
         return self
@@ -196,7 +198,7 @@ class Scheduling:
             >>> affinity["preferredDuringSchedulingIgnoredDuringExecution"]
             [{'preference': {'matchExpressions': [{'key': 'spot', ...}]}, 'weight': 80}]
         """
-        self._record.add(read_prefer(pool, weight, read_targets(kinds, names, sites)))
+        self._scope_calls.add(read_prefer(pool, weight, read_targets(kinds, names, sites)))
         return self
 
     def attract(
@@ -232,7 +234,7 @@ class Scheduling:
             [{'matchExpressions': [{'key': 'zone', 'operator': 'In', 'values': ['a', 'b']}]}]
         """
         targets = read_targets(kinds, names, sites)
-        self._record.add(read_attract(node, weight, targets, override=override))
+        self._scope_calls.add(read_attract(node, weight, targets, override=override))
         return self
 
     def avoid(
@@ -262,7 +264,7 @@ class Scheduling:
             >>> affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
             [{'matchExpressions': [{'key': 'disk', 'operator': 'NotIn', 'values': ['hdd', 'nfs']}]}]
         """
-        self._record.add(read_avoid(node, weight, read_targets(kinds, names, sites)))
+        self._scope_calls.add(read_avoid(node, weight, read_targets(kinds, names, sites)))
         return self
 
     def spread(
@@ -294,7 +296,9 @@ class Scheduling:
             >>> [constraint["topologyKey"] for constraint in spec["topologySpreadConstraints"]]
             ['topology.kubernetes.io/zone', 'kubernetes.io/hostname']
         """
-        self._record.add(*read_spread(topologies, max_skew, required, read_targets(kinds, names)))
+        self._scope_calls.add(
+            *read_spread(topologies, max_skew, required, read_targets(kinds, names))
+        )
         return self
 
     def exclude(self, *constructs: IConstruct | Iterable[IConstruct]) -> Scheduling:
@@ -305,8 +309,8 @@ class Scheduling:
                 One that no call of this scope would have reached gives a warning.
         """
         given = [construct for item in constructs for construct in flatten_unordered(item)]
-        records = [record_within(self._scope, construct) for construct in given]
-        self._record.excluded |= dict.fromkeys(records, Origin.of_caller())
+        given_calls = [calls_within(self._scope, construct) for construct in given]
+        self._scope_calls.excluded |= dict.fromkeys(given_calls, Origin.of_caller())
         return self
 
     def add_pod_path(
@@ -333,7 +337,7 @@ class Scheduling:
         pod_path = PodPath(
             check_custom_kind(kind), check_path(path), read_targets(None, names).names
         )
-        self._record.pod_paths.setdefault(pod_path, Origin.of_caller())
+        self._scope_calls.pod_paths.setdefault(pod_path, Origin.of_caller())
         return self
 
     def add_custom_resources(self, source: CustomResources) -> Scheduling:
@@ -352,7 +356,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]
             {'web': {'pod': {'tolerations': [{'key': 'spot', 'operator': 'Exists'}]}}}
         """
-        self._record.custom_resources |= read_entries(source)
+        self._scope_calls.custom_resources |= read_entries(source)
         return self
 
 
@@ -391,11 +395,11 @@ class TolerationScope(Construct):
         pools = FrozenList(list(pin.pools)) if pin else None
         self._pool: NodePool | list[NodePool] | None = pool if isinstance(pool, NodePool) else pools
         self._scheduling = Scheduling.of(self)
-        record = self._scheduling._record
-        record.is_toleration_scope = True
-        record.add(tolerate)
+        scope_calls = self._scheduling._scope_calls
+        scope_calls.is_toleration_scope = True
+        scope_calls.add(tolerate)
         if pin:
-            record.add(pin)
+            scope_calls.add(pin)
 
     @property
     def scheduling(self) -> Scheduling:

@@ -12,7 +12,7 @@ from constructs import Construct
 from .._nodes.pool import NodePool, check_labels
 from .._policy.policy import ANNOTATION, BINDING, GROUP, PODS, POLICY, Policy, specs_of
 from .._scheduling.calls import Call, Targets
-from .._scheduling.scopes import Record
+from .._scheduling.scopes import ScopeCalls
 from .._values.errors import TolerationsError, show
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.syntax import check_namespace
@@ -65,9 +65,9 @@ class SchedulingPolicy(Construct):
             )
         if not any(map(cdk8s.Chart.is_chart, scope.node.scopes)):
             raise TolerationsError("A SchedulingPolicy renders objects, so put it in a chart.")
-        bridge().record_of(scope).find_faults = policy_faults
+        bridge().calls_of(scope).find_faults = policy_faults
         super().__init__(scope, id)
-        self._api_version, self._record = f"{GROUP}/{api_version}", Record()
+        self._api_version, self._scope_calls = f"{GROUP}/{api_version}", ScopeCalls()
         self._objects: dict[str, cdk8s.ApiObject] = {}
         self._render()
 
@@ -101,9 +101,11 @@ class SchedulingPolicy(Construct):
 
     def _add(self, call: Call) -> SchedulingPolicy:
         _check_for_admission([*self._policy.calls, call])
-        self._record.add(call)  # which raises for a second pin, and drops a call that is repeated
-        if len(self._record.calls) > len(self._policy.calls):
-            self._policy = replace(self._policy, calls=tuple(self._record.calls))
+        self._scope_calls.add(
+            call
+        )  # which raises for a second pin, and drops a call that is repeated
+        if len(self._scope_calls.calls) > len(self._policy.calls):
+            self._policy = replace(self._policy, calls=tuple(self._scope_calls.calls))
             self._render()
         return self
 

@@ -9,11 +9,11 @@ from .._manifests.parsed import Parsed
 from .._manifests.resource import Location, Resource, dig, dotted
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
-from .._placement.fit import Objection, Refused
+from .._placement.fit import Refused, RejectionReason
 from .._placement.placement import Placement
 from .._placement.pod import Admission, Namespace, RuntimeClass, class_name
 from .._placement.scheduler import Scheduler
-from .._podspec.placeholders import placeholder_in, why_unsettled
+from .._podspec.placeholders import placeholder_in, placeholder_reason
 from .._podspec.selection import AFFINITIES
 from .._values.errors import TolerationsError
 from .._values.normalized import (
@@ -25,7 +25,7 @@ from .._values.normalized import (
 )
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.helm_values import scheduling_values
-from .._workloads.names import Neighbours
+from .._workloads.names import ObjectIndex
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
 from .._workloads.sites import Pods, Site
@@ -41,7 +41,7 @@ class Context:
 
     admission: Admission
     kinds: Kinds
-    neighbours: Neighbours
+    object_index: ObjectIndex
     with_policies: Callable[[Resource, Site], Site]
     reservations: Sequence[Reservation]
 
@@ -66,7 +66,7 @@ def examine(resource: Resource, source: Parsed, context: Context) -> Manifest:
         return Manifest(resource, source, cluster, context.read_runtime_class(resource)[1])
     if not resource.is_manifest:
         return Manifest(resource, source, cluster)
-    pods = resolve(resource, context.kinds, context.neighbours)
+    pods = resolve(resource, context.kinds, context.object_index)
     return (_built_in if kind in BUILT_IN else _custom_resource)(resource, source, pods, context)
 
 
@@ -95,9 +95,9 @@ def _built_in(resource: Resource, source: Parsed, pods: Pods, context: Context) 
 
 
 def _custom_resource(resource: Resource, source: Parsed, pods: Pods, context: Context) -> Manifest:
-    aims = pods.aims()
+    site_names = pods.site_names()
     placed = [
-        _place((resource, source), pods, site, _aim(pods, site, aims), context)
+        _place((resource, source), pods, site, _sites_argument(pods, site, site_names), context)
         for site in pods.sites
         if not site.not_judged
     ]
@@ -124,13 +124,13 @@ def _place(  # noqa: PLR0913
     located: Located,
     pods: Pods,
     written: Site,
-    aim: Sequence[str] | None,
+    sites_argument: Sequence[str] | None,
     context: Context,
     *,
     is_patch: bool = False,
 ) -> _Placed:
     resource, source = located
-    site, find = context.with_policies(resource, written), context.neighbours.find
+    site, find = context.with_policies(resource, written), context.object_index.find
     name = class_name(site.spec)
     its_class = find(resource, _RUNTIME_CLASS, None, name) if name else None
     runtime_class = context.read_runtime_class(its_class)[0] if its_class else None
@@ -143,7 +143,7 @@ def _place(  # noqa: PLR0913
     if found and namespace:
         added += [dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable]
         added += namespace.invalid_defaults
-    if why := why_unsettled(site.spec, *added):
+    if why := placeholder_reason(site.spec, *added):
         pods_of = f"The pods of {site.path}" if site.path else "Its pods"
         not_judged = [f"{pods_of} are not placed, because {why}."]
         return _Placed(toleration_faults=() if site.path else faults, not_judged=not_judged)
@@ -155,23 +155,23 @@ def _place(  # noqa: PLR0913
 
     pod = context.admission.admit(resource, site, own, runtime_class, namespace)
     if faults or any(fault.is_certain for fault in bad_selectors):
-        pod.refusal = Refused(Objection.TOLERATIONS if faults else Objection.SELECTOR)
+        pod.refusal = Refused(RejectionReason.TOLERATIONS if faults else RejectionReason.SELECTOR)
     workload = Workload(
         resource,
         Placement(pod, Scheduler(Cluster([])) if is_patch else context.scheduler),
-        aim,
+        sites_argument,
         [one for one in context.reservations if not is_patch and not one.admits(resource)],
         source.name,
-        bool(resource.construct_path) and context.neighbours.has_namesake(resource),
+        bool(resource.construct_path) and context.object_index.has_namesake(resource),
     )
-    is_own_list = site.merge_fault or not holder.lent_by  # or its own object has the finding
+    is_own_list = site.merge_fault or not holder.reference  # or its own object has the finding
     return _Placed([workload], faults if is_own_list else (), bad_selectors)
 
 
-def _aim(pods: Pods, site: Site, aims: Mapping[Site, str]) -> Sequence[str] | None:
+def _sites_argument(pods: Pods, site: Site, site_names: Mapping[Site, str]) -> Sequence[str] | None:
     if len(pods.sites) == 1:
         return () if site.path is None or pods.is_editable(site) else None
-    return [aims[site]] if site in aims else None
+    return [site_names[site]] if site in site_names else None
 
 
 def _selector_faults(site: Site) -> list[Fault]:

@@ -50,14 +50,16 @@ def call(workload: Workload, verb: str, *arguments: str) -> str | None:
     A nearer `revoke`, or an `exclude()` on that scope, still wins over it.
     """
     resource = workload.resource
-    if not resource.name or workload.aim is None or not takes_calls(workload):
+    if not resource.name or workload.sites_argument is None or not takes_calls(workload):
         return None
-    name = glob.escape(f"{workload.placement.pod.namespace}/{resource.name}")
-    aim = f"kinds=[{json.dumps(kind_name(resource.group_kind))}], names=[{json.dumps(name)}]"
-    for word in workload.aim:
-        is_path = word == workload.site  # whose brackets are no glob
-        aim += f", sites=[{json.dumps(word if is_path else glob.escape(word))}]"
-    return f"{_scheduling(workload)}.{verb}({', '.join([*arguments, aim])})"
+    name = glob.escape(f"{workload.pod.namespace}/{resource.name}")
+    sites_argument = (
+        f"kinds=[{json.dumps(kind_name(resource.group_kind))}], names=[{json.dumps(name)}]"
+    )
+    for word in workload.sites_argument:
+        is_path = word == workload.site_path  # whose brackets are no glob
+        sites_argument += f", sites=[{json.dumps(word if is_path else glob.escape(word))}]"
+    return f"{_scheduling(workload)}.{verb}({', '.join([*arguments, sites_argument])})"
 
 
 def _scheduling(workload: Workload) -> str:
@@ -94,7 +96,7 @@ def avoid(workload: Workload, labels: Collection[tuple[str, str]]) -> str:
     """Keeps it off the nodes that have any one of these labels."""
     calls = [call(workload, "avoid", json.dumps({key: value})) for key, value in labels]
     # A call that is aimed by `sites=` is only known to have a place for tolerations.
-    if all(calls) and not workload.site:
+    if all(calls) and not workload.site_path:
         start = _scheduling(workload)
         return start + "".join(str(one).removeprefix(start) for one in calls)
     added = (flow({"key": key, "operator": "NotIn", "values": [value]}) for key, value in labels)
@@ -126,7 +128,7 @@ def unblock(workload: Workload, fit: PoolFit) -> str:
 def nearest(workload: Workload, fits: Sequence[PoolFit]) -> PoolFit:
     """The pool that a fix should aim at. A selector says where the pod is meant to go."""
     reserved = {reservation.pool.name for reservation in workload.reserved_for_others}
-    requested = workload.placement.pod.requests.amounts
+    requested = workload.pod.requests.amounts
 
     def distance(fit: PoolFit) -> tuple[int, ...]:
         keys = {taint.key for taint in fit.permanent_taints}
@@ -187,11 +189,11 @@ def _advice_on_label(unmet: Unmet) -> str | None:
 
 
 def _as_yaml(workload: Workload, taints: list[Taint], *, first: bool) -> str:
-    site = workload.placement.pod.site
+    site = workload.site
     holder = site.tolerations_layer
     where = dotted((*holder.location, "tolerations"))
-    if lender := holder.lent_by and holder.lent_by.lender:
-        where += f" of {title(lender.kind, lender.namespace, lender.name)}"
+    if referenced := holder.reference and holder.reference.referenced:
+        where += f" of {title(referenced.kind, referenced.namespace, referenced.name)}"
     added = [_flow(Toleration.of(taint)) for taint in taints]
     inherited = as_list(site.spec.get("tolerations"))
     if inherited and site.sources(Field.TOLERATIONS) and not holder.fields.get("tolerations"):

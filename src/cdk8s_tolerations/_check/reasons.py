@@ -9,11 +9,11 @@ from .._placement.fit import (
     Blocker,
     Claimed,
     Doubt,
-    Helper,
     Insufficient,
     NoNode,
     PoolFit,
     Refused,
+    TolerationSource,
     Unclaimed,
     Unmet,
     Untolerated,
@@ -97,8 +97,8 @@ def reason(blocker: Blocker) -> str:
             return _FIXED_REASONS[type(blocker)]
         case Claimed(pool):
             return f"the Fargate profile {pool.name} takes these pods"
-        case Refused(objection, subjects):
-            return objection.value.format(listed(subjects))
+        case Refused(rejection, subjects):
+            return rejection.value.format(listed(subjects))
 
 
 def detailed_reason(blocker: Blocker) -> str:
@@ -132,6 +132,6 @@ def condition(doubt: Doubt) -> str:
             verb = "has" if offered is None else "gains, as from a device plugin,"
             return f"only if a node {verb} {resource}={format_quantity(wanted)}"
         case _:
-            name = doubt.name.upper() if doubt.helper is Helper.CLOUD else doubt.name
+            name = doubt.name.upper() if doubt.added_by is TolerationSource.CLOUD else doubt.name
             taints = listed([str(taint) for taint in doubt.taints])
-            return f"only if {doubt.helper.value.format(name=name, taints=taints)}"
+            return f"only if {doubt.added_by.value.format(name=name, taints=taints)}"

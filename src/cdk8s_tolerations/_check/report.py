@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from .._manifests.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
-from .._workloads.sites import answering
+from .._workloads.sites import named_layers
 from .findings import Finding, NotJudged, not_judged_paragraphs
 from .workload import Workload
 
@@ -59,8 +59,8 @@ class Report:
         """
         sites = _sites_of(self._workloads, workload)
         if site is not None:
-            own = {placed.placement.pod.site.own: placed for placed in sites if placed.site}
-            if not (sites := [own[layer] for layer in answering(list(own), site)]):
+            own = {placed.site.own: placed for placed in sites if placed.site_path}
+            if not (sites := [own[layer] for layer in named_layers(list(own), site)]):
                 known = listed([layer.describe() for layer in own])
                 hint = f"Its sites are {known}." if own else "A built-in kind has none."
                 raise TolerationsError(f"The workload has no site {show(site)}. {hint}")

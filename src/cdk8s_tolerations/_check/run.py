@@ -12,11 +12,11 @@ from .._placement.cluster import Cluster
 from .._placement.pod import Admission
 from .._policy.admission import policy_applier
 from .._pools.combining import check_pools
-from .._scheduling.scopes import lineage_of
+from .._scheduling.scopes import paths_up_from
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
 from .._values.requirement import Requirement
-from .._workloads.names import Neighbours
+from .._workloads.names import ObjectIndex
 from .._workloads.registry import CustomResources, Kinds, PodPath, read_entries
 from .._workloads.resolve import resolve
 from .._workloads.sites import Site
@@ -74,7 +74,7 @@ def check(  # noqa: PLR0913
     source = Parsed(None, documents)
     objects = [(resource, source) for resource in source.resources()]
     kinds = Kinds({} if custom_resources is None else read_entries(custom_resources))
-    return Judge([asked], objects, kinds).report(asked._replace(reservations=reservations))
+    return Checker([asked], objects, kinds).report(asked._replace(reservations=reservations))
 
 
 class Check(NamedTuple):
@@ -94,11 +94,11 @@ class Check(NamedTuple):
         return Check(checked, tuple(map(check_rule, flatten_unordered(ignore))), extended_resources)
 
     def is_silenced(self, resource: Resource, rule: str) -> bool:
-        paths = lineage_of(resource.construct_path or "")
+        paths = paths_up_from(resource.construct_path or "")
         return rule in self.ignore or any((path, rule) in self.silences for path in paths)
 
 
-class Handover(NamedTuple):
+class AppSnapshot(NamedTuple):
     """What an app gives the command."""
 
     resources: list[Resource]
@@ -109,17 +109,17 @@ class Handover(NamedTuple):
     pod_paths: list[PodPath]
 
 
-class Judge:
+class Checker:
     def __init__(self, checks: Sequence[Check], objects: Sequence[Located], kinds: Kinds) -> None:
         self._checks, self._kinds = checks, kinds
         self._resources = [resource for resource, _ in objects]
         # A workload may refer to an object outside its check's scope.
-        self._neighbours = Neighbours(self._resources)
+        self._object_index = ObjectIndex(self._resources)
         self._policies_for = cache(self._policy_applier)
         self.by_scope: dict[str, list[Located]] = {check.scope: [] for check in checks}
         self._unchecked: list[Resource] = []
         for located in objects:
-            scopes = self.by_scope.keys() & lineage_of(located[0].construct_path or "")
+            scopes = self.by_scope.keys() & paths_up_from(located[0].construct_path or "")
             for scope in scopes:
                 self.by_scope[scope].append(located)
             if not scopes:
@@ -136,7 +136,7 @@ class Judge:
             Cluster(check.pools if pools is None else pools), check.extended_resources
         )
         policies = self._policies_for(check.pools)
-        context = Context(admission, self._kinds, self._neighbours, policies, check.reservations)
+        context = Context(admission, self._kinds, self._object_index, policies, check.reservations)
         objects = self.by_scope[check.scope]
         manifests = track((examine(*located, context) for located in objects), len(objects))
         return report_on(manifests, admission.cluster, check.is_silenced)
@@ -145,7 +145,7 @@ class Judge:
         return {
             one: NotJudged(one.kind, one.namespace, one.name, "No PlacementCheck has it in scope.")
             for one in self._unchecked
-            if (pods := resolve(one, self._kinds, self._neighbours)).sites or pods.not_judged
+            if (pods := resolve(one, self._kinds, self._object_index)).sites or pods.not_judged
         }
 
     def _policy_applier(self, pools: tuple[NodePool, ...]) -> Callable[[Resource, Site], Site]:
@@ -182,7 +182,7 @@ def report_on(
             candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
     shown: dict[Finding, Topic] = {}
     silenced: set[Finding] = set()
-    for resource, note, finding in sifted(candidates, workloads):
+    for resource, note, finding in deduplicate(candidates, workloads):
         if _ignores(resource, finding.rule) or is_silenced(resource, finding.rule):
             silenced.add(finding)
         else:
@@ -195,12 +195,12 @@ def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:
         for note in rule.judge(manifest):
             yield rule_id, note
     for workload in manifest.workloads:
-        refusal = workload.placement.pod.refusal
+        refusal = workload.pod.refusal
         if refusal and not refusal.is_by_namespace:  # its faults are all that there is to say
             continue
         for rule_id, workload_rule in WORKLOAD_RULES.items():
             for note in workload_rule.judge(workload):
-                yield rule_id, note._replace(site=workload.site)
+                yield rule_id, note._replace(site=workload.site_path)
 
 
 def _finding(rule: str, note: Note, manifest: Manifest) -> Finding:
@@ -236,7 +236,9 @@ class Candidate(NamedTuple):
         return self.finding.rule == other.finding.rule and is_as_grave and is_covered
 
 
-def sifted(candidates: Sequence[Candidate], workloads: Sequence[Workload]) -> Iterator[Candidate]:
+def deduplicate(
+    candidates: Sequence[Candidate], workloads: Sequence[Workload]
+) -> Iterator[Candidate]:
     known = {identity(workload.resource): workload.resource for workload in workloads}
     by_object: dict[Identity, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
@@ -254,7 +256,7 @@ class _PodLabels:
     def __init__(self, workloads: Sequence[Workload]) -> None:
         self._having: dict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
         for workload in workloads:
-            labels = workload.placement.pod.site.labels
+            labels = workload.site.labels
             for key, value in labels.items():
                 self._having[key, str(value)].append(labels)
 

@@ -9,6 +9,7 @@ from .._manifests.resource import Document, Location, Resource, as_list, dig
 from .._nodes.pool import NodePool, pool_named
 from .._placement.cluster import Cluster
 from .._placement.placement import Placement
+from .._placement.pod import Pod
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
 from .._values.syntax import check_namespace
@@ -61,7 +62,7 @@ class Workload:
 
     resource: Resource
     placement: Placement
-    aim: Sequence[str] | None
+    sites_argument: Sequence[str] | None
     """The `sites=` with which a call on the object gets to just these pods, if one can."""
     reserved_for_others: Sequence[Reservation]
     file: str | None
@@ -69,13 +70,21 @@ class Workload:
     """Whether another construct makes an object of its name, as for dev and for prod."""
 
     @property
-    def site(self) -> str | None:
-        return self.placement.pod.site.path
+    def pod(self) -> Pod:
+        return self.placement.pod
+
+    @property
+    def site(self) -> Site:
+        return self.placement.pod.site
+
+    @property
+    def site_path(self) -> str | None:
+        return self.site.path
 
     @property
     def is_for_its_node(self) -> bool:
         """A DaemonSet, one of its pods or a static pod: it comes and goes with the node."""
-        return self.placement.pod.is_daemon_set or is_node_agent(self.resource)
+        return self.pod.is_daemon_set or is_node_agent(self.resource)
 
     @property
     def pools(self) -> list[str]:

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .._check.run import Handover
+from .._check.run import AppSnapshot
 from .._values.errors import TolerationsError, printable
 
 _LINES_OF_A_FAILURE = 30
 
 
-def run_app(file: str) -> Handover:
+def run_app(file: str) -> AppSnapshot:
     """What it prints is shown only if it fails."""
     program, name = Path(file).absolute(), printable(file)
     if not program.is_file():
@@ -37,5 +37,5 @@ def run_app(file: str) -> Handover:
             raise TolerationsError("\n  ".join([heading, *map(printable, last)]))
         if not output.exists():
             raise TolerationsError(f"{name} ended without a synth. Have it call app.synth().")
-        handover: Handover = pickle.loads(output.read_bytes())
+        handover: AppSnapshot = pickle.loads(output.read_bytes())
     return handover

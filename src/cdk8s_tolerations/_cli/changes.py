@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from .._check.findings import heading, title
 from .._diff.comparison import Comparison, Subject
 from .._diff.evictions import Evicted
-from .._diff.fields import Edit
+from .._diff.fields import FieldChange
 from .._values.errors import counted, listed, printable
 from .formats import (
     annotations,
@@ -70,7 +70,7 @@ def _title(subject: Subject) -> str:
     return title(resource.kind, resource.namespace, resource.name, subject.site) + where
 
 
-def _edit(edit: Edit, quote: _Quote) -> str:
+def _edit(edit: FieldChange, quote: _Quote) -> str:
     old, new = (listed(list(map(quote, entries))) for entries in (edit.old, edit.new))
     if old and new:
         return f"changes {edit.field} from {old} to {new}"

@@ -82,7 +82,7 @@ def placements_as_json(reports: Reports, shown: Collection[Workload]) -> list[Li
             {"pool": fit.pool.name, "outcome": fit.outcome.value, "reasons": reasons(fit)}
             for fit in map(workload.placement.fit, workload.placement.pools)
         ]
-        return identity_fields(workload.resource, workload.site) | {"pools": pools}
+        return identity_fields(workload.resource, workload.site_path) | {"pools": pools}
 
     def entries(report: Report) -> dict[str, Iterable[_Entry]]:
         workloads = (placed(one) for one in workloads_of(report) if one in shown)

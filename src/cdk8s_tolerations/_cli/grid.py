@@ -68,7 +68,7 @@ def draw(workloads: Sequence[Workload], pools: Sequence[NodePool], width: int) -
 
 def _row(workload: Workload, pools: Sequence[NodePool]) -> _Row:
     resource = workload.resource
-    label = title(resource.kind, resource.namespace, resource.name, workload.site)
+    label = title(resource.kind, resource.namespace, resource.name, workload.site_path)
     return _Row(label, [_cell(workload.placement.fit(pool)) for pool in pools])
 
 

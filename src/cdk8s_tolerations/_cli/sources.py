@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from .._check.findings import NotJudged
 from .._check.report import Report
-from .._check.run import Check, Judge
+from .._check.run import Check, Checker
 from .._check.workload import Located, Reservation
 from .._diff.comparison import State
 from .._diff.pairing import paired
@@ -37,8 +37,8 @@ class Source(NamedTuple):
     def pools(self) -> list[NodePool]:
         return [pool for check in self.checks.values() for pool in check.pools]
 
-    def judge(self) -> Judge:
-        return Judge(list(self.checks.values()), self.objects, self.kinds)
+    def checker(self) -> Checker:
+        return Checker(list(self.checks.values()), self.objects, self.kinds)
 
     def with_pools(self, change: Callable[[Sequence[NodePool]], Iterable[NodePool]]) -> "Source":
         checks = {
@@ -116,26 +116,26 @@ def states_of(inputs: Inputs, source: Source, reserved: Sequence[Reservation] = 
     """An only check goes by no name, and lists what is outside it as not judged."""
     if len(source.checks) > 1:
         return _states_by_check(inputs, source, reserved)
-    (check,), judge = source.checks.values(), source.judge()
-    outside = judge.outside_every_check()
-    state = _state(inputs, judge, check, reserved, [*source.not_judged, *outside.values()])
+    (check,), checker = source.checks.values(), source.checker()
+    outside = checker.outside_every_check()
+    state = _state(inputs, checker, check, reserved, [*source.not_judged, *outside.values()])
     return {None: state._replace(resources=[*state.resources, *outside])}
 
 
 def _states_by_check(inputs: Inputs, source: Source, reserved: Sequence[Reservation]) -> States:
-    judge = source.judge()
+    checker = source.checker()
     states: dict[str | None, State] = {}
-    if outside := judge.outside_every_check():
+    if outside := checker.outside_every_check():
         report = Report([], 0, [], list(outside.values()))
         states[None] = State(list(outside), (), lambda _pools: report)
     for name, check in source.checks.items():
-        states[name] = _state(inputs, judge, check, reserved, source.not_judged)
+        states[name] = _state(inputs, checker, check, reserved, source.not_judged)
     return states
 
 
 def _state(
     inputs: Inputs,
-    judge: Judge,
+    checker: Checker,
     check: Check,
     reserved: Sequence[Reservation],
     not_judged: Sequence[NotJudged],
@@ -148,10 +148,10 @@ def _state(
             extended_resources=check.extended_resources or inputs.extended_resources,
             reservations=_joined([*check.reservations, *reserved], pools),
         )
-        found = judge.report(asked, pools, partial(inputs.track, "Checking"))
+        found = checker.report(asked, pools, partial(inputs.track, "Checking"))
         return replace(found, not_judged=[*found.not_judged, *not_judged])
 
-    return State([resource for resource, _ in judge.by_scope[check.scope]], check.pools, report)
+    return State([resource for resource, _ in checker.by_scope[check.scope]], check.pools, report)
 
 
 def paired_states(

@@ -13,16 +13,16 @@ from .._placement.placement import Placement
 from .._pools.combining import check_pools
 from .evictions import Evicted, NewTaints, evictions
 from .fields import (
-    Edit,
+    FieldChange,
     Part,
+    field_changes,
     listed_as_not_judged,
     paired_objects,
     paired_parts,
-    part_edits,
     parts_of,
     pool_edits,
 )
-from .pools import knowing_labels_of, paired_pools, pools_without, with_nodes_up_to_date
+from .pools import paired_pools, pools_without, with_known_absent_labels, with_nodes_up_to_date
 
 SiteKey: TypeAlias = tuple[Resource, str | None]
 _Subjects: TypeAlias = dict[Finding, tuple[SiteKey, set[object]]]
@@ -61,8 +61,8 @@ class WorkloadChange:
 class Comparison:
     changes: list[WorkloadChange]
     """The gravest first."""
-    edits: list[tuple[Subject, Edit]]
-    pool_edits: list[tuple[str, Edit]]
+    edits: list[tuple[Subject, FieldChange]]
+    pool_edits: list[tuple[str, FieldChange]]
     new_findings: list[Finding]
     fixed_findings: list[Finding]
     not_judged: list[NotJudged]
@@ -84,8 +84,8 @@ class Comparison:
 def compare(old: State, new: State) -> Comparison:
     old_pools = check_pools(old.pools)
     new_pools = with_nodes_up_to_date(old_pools, check_pools(new.pools))
-    before = old.check(knowing_labels_of(new_pools, old_pools))
-    after = new.check(knowing_labels_of(old_pools, new_pools))
+    before = old.check(with_known_absent_labels(new_pools, old_pools))
+    after = new.check(with_known_absent_labels(old_pools, new_pools))
     pool_pairs = paired_pools(old_pools, new_pools)
     successors = {was.name: now.name for was, now in pool_pairs if was and now}
     new_taints = NewTaints(cluster_of(before), cluster_of(after).pools, successors)
@@ -107,7 +107,7 @@ def compare(old: State, new: State) -> Comparison:
             if old_object and was and now:
                 new_sites[old_object, was.path] = resource, now.path
             if (was and now) or not part.workload:
-                edits += [(subject, edit) for edit in part_edits(was, now)]
+                edits += [(subject, edit) for edit in field_changes(was, now)]
             if part.workload and (change := _change(subject, had(was), has(now), new_taints)):
                 is_in_both = (not was and was_listed(old_object)) or (
                     not now and is_listed(new_object)

@@ -15,7 +15,7 @@ from .._values.normalized import seconds_to_eviction
 from .._values.taint import Taint
 
 
-class Tainting(NamedTuple):
+class TaintChange(NamedTuple):
     """What happens to some of a pool's nodes."""
 
     pool: NodePool
@@ -36,7 +36,7 @@ class NewTaints:
         self.successors = dict(successors)
         """Also for nodes with no pool label, which a new taint can put in another pool."""
         empty = set(positions_in(old.empty))
-        positions: dict[Tainting, list[int]] = defaultdict(list)
+        positions: dict[TaintChange, list[int]] = defaultdict(list)
         for position, (node, pool) in enumerate(zip(old.nodes, old.pool_at, strict=True)):
             its_pool = pool_of_node.get(node.name) if isinstance(node, Node) else None
             new_pool = by_name[successors[pool.name]] if pool.name in successors else its_pool
@@ -51,10 +51,10 @@ class NewTaints:
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained and position not in empty:
                 closed_by = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")
-                positions[Tainting(new_pool, had, tuple(gained), closed_by)].append(position)
-        self.nodes = {tainting: node_set(members) for tainting, members in positions.items()}
+                positions[TaintChange(new_pool, had, tuple(gained), closed_by)].append(position)
+        self.nodes = {change: node_set(members) for change, members in positions.items()}
         """The old nodes that each happens to."""
-        self.on_closed_nodes = [tainting for tainting in self.nodes if tainting.closed_by]
+        self.on_closed_nodes = [change for change in self.nodes if change.closed_by]
 
 
 def _evicts(taint: Taint) -> bool:
@@ -78,12 +78,12 @@ def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Ite
         return
     found: dict[NodePool, list[tuple[bool, int, Sequence[Taint]]]] = defaultdict(list)
     in_use = before.may_be_running_on() if new.nodes else 0
-    certain = [tainting for tainting, nodes in new.nodes.items() if nodes & in_use]
+    certain = [change for change, nodes in new.nodes.items() if nodes & in_use]
     by_doubt = {False: certain, True: _left_behind(before, new)}
-    for is_doubtful, taintings in by_doubt.items():
-        for tainting in taintings:
-            if eviction := _eviction(before.pod.admitted, tainting):
-                found[tainting.pool].append((is_doubtful, *eviction))
+    for is_doubtful, changes in by_doubt.items():
+        for change in changes:
+            if eviction := _eviction(before.pod.admitted, change):
+                found[change.pool].append((is_doubtful, *eviction))
     for pool, cases in found.items():
         is_if_still_there, seconds, taints = min(cases, key=lambda case: case[:2])
         template = facts_of(pool).template
@@ -93,34 +93,34 @@ def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Ite
         yield Evicted(pool.name, taints, when, is_avoidable, is_if_still_there)
 
 
-def _left_behind(placement: Placement, new: NewTaints) -> list[Tainting]:
+def _left_behind(placement: Placement, new: NewTaints) -> list[TaintChange]:
     """The taints that come to nodes where its pods could have run before a NoSchedule taint."""
     tolerations = placement.pod.admitted
     closed = [
-        tainting
-        for tainting in new.on_closed_nodes
-        if seconds_to_eviction(tolerations, tainting.had) is None
-        and not all(_tolerates(tolerations, taint) for taint in tainting.closed_by)
+        change
+        for change in new.on_closed_nodes
+        if seconds_to_eviction(tolerations, change.had) is None
+        and not all(_tolerates(tolerations, taint) for taint in change.closed_by)
     ]
     fits = placement.blocked_only_by_taints() if closed else ()
     suitable = {new.successors.get(fit.pool.name) for fit in fits}
-    return [tainting for tainting in closed if tainting.pool.name in suitable]
+    return [change for change in closed if change.pool.name in suitable]
 
 
 def _tolerates(tolerations: Tolerations, taint: Taint) -> bool:
     return any(toleration.tolerates(taint) for toleration in tolerations)
 
 
-def _eviction(tolerations: Tolerations, tainting: Tainting) -> tuple[int, Sequence[Taint]] | None:
+def _eviction(tolerations: Tolerations, change: TaintChange) -> tuple[int, Sequence[Taint]] | None:
     """After how many seconds a running pod is evicted, and by which taints."""
-    seconds = seconds_to_eviction(tolerations, tainting.gained)
+    seconds = seconds_to_eviction(tolerations, change.gained)
     if seconds is None:
         return None
     # Kubernetes keeps a countdown that has begun, whatever the seconds for a later taint.
-    countdown = seconds_to_eviction(tolerations, tainting.had)
-    if countdown is not None and all(_tolerates(tolerations, taint) for taint in tainting.gained):
-        return countdown, (*tainting.had, *tainting.gained)
-    return seconds, tainting.gained
+    countdown = seconds_to_eviction(tolerations, change.had)
+    if countdown is not None and all(_tolerates(tolerations, taint) for taint in change.gained):
+        return countdown, (*change.had, *change.gained)
+    return seconds, change.gained
 
 
 def _survives(placement: Placement, pool: NodePool, taints: Sequence[Taint]) -> bool:

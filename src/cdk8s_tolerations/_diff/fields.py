@@ -57,7 +57,7 @@ _NOT_COMPARED = (
 )
 
 
-class Edit(NamedTuple):
+class FieldChange(NamedTuple):
     """Of a field's entries, those that only one state has. All of them where only order differs."""
 
     field: str
@@ -89,7 +89,7 @@ class Part(NamedTuple):
 
 
 def judged_part(workload: Workload) -> Part:
-    site = workload.placement.pod.site
+    site = workload.site
     return Part(site.path, site.own.names, site.spec, workload)
 
 
@@ -99,7 +99,7 @@ def documents_in(text: str) -> list[Any]:
     return []
 
 
-def part_edits(old: Part | None, new: Part | None) -> Iterator[Edit]:
+def field_changes(old: Part | None, new: Part | None) -> Iterator[FieldChange]:
     before, after = old.fields if old else {}, new.fields if new else {}
     is_judged = any(part.workload for part in (old, new) if part)
     for name in (*FIELDS, POLICY_SPEC):
@@ -173,7 +173,7 @@ def canonical(value: object) -> str:
     return json.dumps(value, default=str, ensure_ascii=False)
 
 
-def pool_edits(old: PoolFacts | None, new: PoolFacts | None) -> Iterator[Edit]:
+def pool_edits(old: PoolFacts | None, new: PoolFacts | None) -> Iterator[FieldChange]:
     yield from _edit("name", *([pool.name] if pool else [] for pool in (old, new)))
     if not old or not new:
         return
@@ -227,10 +227,14 @@ def _pairs(mapping: Mapping[str, object]) -> list[str]:
     return [f"{key}={value}" for key, value in mapping.items()]
 
 
-def _edit(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
+def _edit(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[FieldChange]:
     if old != new:
         lost, gained = Counter(old) - Counter(new), Counter(new) - Counter(old)
-        yield Edit(field, list(lost), list(gained)) if lost or gained else Edit(field, old, new)
+        yield (
+            FieldChange(field, list(lost), list(gained))
+            if lost or gained
+            else FieldChange(field, old, new)
+        )
 
 
 def other_parts(
@@ -243,7 +247,7 @@ def other_parts(
         if any(map(_field_in, lines)):
             yield Part(None, (), {POLICY_SPEC: lines})
         return
-    seen = {layer.location for one in judged for layer in one.placement.pod.site.layers}
+    seen = {layer.location for one in judged for layer in one.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
     for node, at, names in pending:
         if isinstance(node, list):
@@ -311,7 +315,7 @@ def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
     for resource in resources:
         judged = workloads[resource]
         parts[resource] = list(map(judged_part, judged))
-        is_judged_whole = any(workload.site is None for workload in judged)
+        is_judged_whole = any(workload.site_path is None for workload in judged)
         if not is_judged_whole and resource.group_kind not in _NOT_COMPARED:
             parts[resource] += other_parts(resource, judged, is_listed=is_listed(resource))
     return parts

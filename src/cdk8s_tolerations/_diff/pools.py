@@ -83,7 +83,9 @@ def _edited(nodes: Sequence[Node], old: NodeTemplate, new: NodeTemplate) -> Iter
             yield node._replace(labels=own, taints=taints, allocatable=allocatable)
 
 
-def knowing_labels_of(others: Sequence[NodePool], pools: Sequence[NodePool]) -> list[NodePool]:
+def with_known_absent_labels(
+    others: Sequence[NodePool], pools: Sequence[NodePool]
+) -> list[NodePool]:
     """The pools, each stating what it would be known to lack if the others stood beside it."""
     own = set(_declared(pools))
     if not (unknown := [label for label in dict.fromkeys(_declared(others)) if label not in own]):

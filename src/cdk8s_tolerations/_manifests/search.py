@@ -72,7 +72,7 @@ class Search:
                     yield resource, parsed
 
     @contextmanager
-    def costing_only(self, file: str | None) -> Iterator[None]:
+    def skip_file_on_error(self, file: str | None) -> Iterator[None]:
         """Note an error and go on, if the file was found in a folder."""
         try:
             yield

@@ -55,13 +55,13 @@ def merged(tolerations: Tolerations, added: Tolerations) -> Tolerations:
     kept: dict[int, NormalizedToleration] = {}
     for position, toleration in enumerate(everything):
         key, value = toleration.key, toleration.value
-        rivals = (
+        others = (
             everything[other]
             for could_contain in (("", ""), (key, ""), (key, value))
             for other in positions.get(could_contain, ())
             if other in kept or (other > position and everything[other] != toleration)
         )
-        if not any(contains(rival, toleration) for rival in rivals):
+        if not any(contains(other, toleration) for other in others):
             kept[position] = toleration
     return list(kept.values())
 

@@ -60,7 +60,7 @@ class NoNode:
     """The pool's size, limits or requirements let it launch none."""
 
 
-class Objection(Enum):
+class RejectionReason(Enum):
     TOLERATIONS = "the API server refuses its tolerations"
     SELECTOR = "the API server refuses its node selection"
     ANNOTATION = "its namespace has a value for {} that cannot be read"
@@ -72,15 +72,15 @@ class Objection(Enum):
 class Refused:
     """The API server does not take the pod at all."""
 
-    objection: Objection
+    rejection: RejectionReason
     subjects: tuple[str, ...] = ()
 
     @property
     def is_by_namespace(self) -> bool:
-        return self.objection not in (Objection.TOLERATIONS, Objection.SELECTOR)
+        return self.rejection not in (RejectionReason.TOLERATIONS, RejectionReason.SELECTOR)
 
 
-class Helper(Enum):
+class TolerationSource(Enum):
     """What may get a pod past a taint, though no file shows that it will."""
 
     SCHEDULER = "the scheduler {name} goes by other rules than the default one"
@@ -94,14 +94,14 @@ class Helper(Enum):
 
 
 @dataclass(frozen=True)
-class Unseen:
-    helper: Helper
+class PossibleToleration:
+    added_by: TolerationSource
     name: str
     taints: tuple[Taint, ...] = ()
 
 
 Blocker: TypeAlias = Unmet | Untolerated | Insufficient | Unclaimed | Claimed | NoNode | Refused
-Doubt: TypeAlias = Unmet | Insufficient | Unseen
+Doubt: TypeAlias = Unmet | Insufficient | PossibleToleration
 
 
 class Eviction(NamedTuple):

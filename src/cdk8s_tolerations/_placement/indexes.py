@@ -58,7 +58,7 @@ class LabelIndex:
             for key, value in node.labels.items():
                 self._positions[key][value].append(position)
         self._made_by = {maker: node_set(positions) for maker, positions in made_by.items()}
-        self.made_to_measure = union(self._made_by.values())
+        self.autoprovisioned = union(self._made_by.values())
         # Workloads ask the same few questions over and over.
         self.match = cache(self._match)
         self.with_value = cache(lambda key, value: node_set(self._positions[key].get(value, ())))
@@ -221,7 +221,7 @@ def _confidence(node: Node | NodeTemplate, resource: str) -> Confidence:
     return Confidence.EXPECTED if is_chosen else Confidence.DOUBTFUL
 
 
-class Barrier:
+class TaintClass:
     """One class of taints, such as the ephemeral ones."""
 
     def __init__(self, taints: Sequence[Taint], by_node: Sequence[TaintSet]) -> None:
@@ -313,9 +313,9 @@ class TaintIndex:
         candidates = self._candidates.get((toleration.key, toleration.only_value), ())
         return frozenset(found for found in candidates if toleration.tolerates(self.taints[found]))
 
-    def _barrier(self, belongs: Callable[[Taint], bool]) -> Barrier:
+    def _barrier(self, belongs: Callable[[Taint], bool]) -> TaintClass:
         members = {number for number, taint in enumerate(self.taints) if belongs(taint)}
-        return Barrier(self.taints, [carried & members for carried in self.by_node])
+        return TaintClass(self.taints, [carried & members for carried in self.by_node])
 
 
 def _lasting_taints(node: Node | NodeTemplate) -> Sequence[Taint]:

@@ -17,7 +17,7 @@ from .fit import Blocker, Doubt, Eviction, Outcome, PoolFit, Unmet
 from .indexes import TaintIndex
 from .node_sets import Match, NodeSet, first, union
 from .pod import Pod
-from .replica_limits import Room, Topology
+from .replica_limits import ReplicaLimit, Topology
 from .scheduler import NodeFilter, ResourceFilter, Scheduler, nearest, passing
 
 _BlockersOn = Callable[[NodeSet], Sequence[Blocker]]
@@ -37,8 +37,10 @@ class Placement:
             self._fitting = self._fitting._replace(
                 possible=self.cluster.everywhere & ~self.cluster.empty
             )
-        if pod.unseen or self.cluster.guessed:
-            certain = 0 if pod.unseen else self._fitting.certain & ~self.cluster.guessed
+        if pod.possible_tolerations or self.cluster.guessed:
+            certain = (
+                0 if pod.possible_tolerations else self._fitting.certain & ~self.cluster.guessed
+            )
             self._fitting = self._fitting._replace(certain=certain)
 
     @property
@@ -152,25 +154,29 @@ class Placement:
         nodes = self._fitting.expected & ~self._meeting(added).possible
         return self._by_pool(nodes, lambda members: _blockers(members, filters))
 
-    def room(self, limit: AntiAffinity | Spread) -> Room | None:
+    def replica_limit(self, limit: AntiAffinity | Spread) -> ReplicaLimit | None:
         """How many replicas a limit lets run. `None` if that is any number, or is not known."""
         topology = Topology(self.cluster, limit.key, self.pod.selection)
         if isinstance(limit, AntiAffinity):
-            return topology.room_apart(self._fitting.possible)
+            return topology.limit_by_anti_affinity(self._fitting.possible)
         counted = self._scheduler.everywhere if limit.counts_unselected_nodes else self._selected
         taints = (self._taints, self._filters.ephemeral_taints)
         heeded = () if limit.counts_tainted_nodes else taints
         counted = passing([*self._filters.spread_keys, *heeded], counted)
         existing = counted.expected & ~self.cluster.empty
-        return topology.room_spread(limit, self._fitting.possible, existing, self._blocked)
+        return topology.limit_by_spread(limit, self._fitting.possible, existing, self._blocked)
 
-    def room_under(self, spread: Spread, key: str, room: Room) -> Room | None:
-        """What a spread leaves of the room on `key`. `None` if it takes none away."""
+    def limit_under(
+        self, spread: Spread, key: str, replica_limit: ReplicaLimit
+    ) -> ReplicaLimit | None:
+        """What a spread leaves of the limit on `key`. `None` if it takes none away."""
         usable, expected, _ = self._fitting
         if usable != expected:  # a small domain that is in doubt may not count at all
             return None
         topology = Topology(self.cluster, key, self.pod.selection)
-        return topology.room_under(spread, room, usable, has_empty=bool(self.room(spread)))
+        return topology.limit_under(
+            spread, replica_limit, usable, has_empty=bool(self.replica_limit(spread))
+        )
 
     def too_small(self) -> Iterator[PoolFit]:
         """Where a DaemonSet gets pods that no node has the CPU, memory or storage for."""

@@ -20,7 +20,7 @@ from .._workloads.sites import Site
 from . import admission
 from .admission import Tolerations, contains
 from .cluster import Cluster
-from .fit import Helper, Objection, Refused, Unseen
+from .fit import PossibleToleration, Refused, RejectionReason, TolerationSource
 
 _DEFAULTS = "scheduler.alpha.kubernetes.io/defaultTolerations"
 _WHITELIST = "scheduler.alpha.kubernetes.io/tolerationsWhitelist"
@@ -71,24 +71,24 @@ class Namespace(NamedTuple):
     def refusal(self, tolerations: Tolerations, *node_selectors: object) -> Refused | None:
         """The plugins look again once a RuntimeClass has added its tolerations and selector."""
         if self.unreadable:
-            return Refused(Objection.ANNOTATION, self.unreadable)
+            return Refused(RejectionReason.ANNOTATION, self.unreadable)
         for invalid in self.invalid_defaults:
             # The merge drops it for a broader one, but of two that are alike it keeps the later.
             broader = (toleration for toleration in tolerations if contains(toleration, invalid))
             if all(contains(invalid, toleration) for toleration in broader):
-                return Refused(Objection.ANNOTATION, (_DEFAULTS,))
+                return Refused(RejectionReason.ANNOTATION, (_DEFAULTS,))
         if conflicts := [
             f"{key}={value}"
             for key, value in self.node_selector.items()
             if any(dig(selector, key) not in (None, value) for selector in node_selectors)
         ]:
-            return Refused(Objection.NAMESPACE_SELECTOR, tuple(conflicts))
+            return Refused(RejectionReason.NAMESPACE_SELECTOR, tuple(conflicts))
         beyond = [
             str(toleration)
             for toleration in (tolerations if self.whitelist else ())
             if not any(contains(allowed, toleration) for allowed in self.whitelist)
         ]
-        return Refused(Objection.WHITELIST, tuple(dict.fromkeys(beyond))) if beyond else None
+        return Refused(RejectionReason.WHITELIST, tuple(dict.fromkeys(beyond))) if beyond else None
 
 
 def _tolerations(text: str) -> Tolerations:
@@ -133,11 +133,11 @@ class RuntimeClass(NamedTuple):
     overhead: object
 
 
-class Allowance(NamedTuple):
+class AddedTolerations(NamedTuple):
     """Tolerations that a pod has only on one cloud, or only perhaps."""
 
     tolerations: tuple[NormalizedToleration, ...]
-    doubt: Unseen | None = None
+    doubt: PossibleToleration | None = None
     platform: PlatformName | None = None
 
 
@@ -152,12 +152,12 @@ class Pod:
     """The pod's own tolerations, with all that the cluster adds."""
     placed_by: Tolerations
     """The tolerations that certainly count when its node is chosen."""
-    allowances: Sequence[Allowance] = ()
+    added_tolerations: Sequence[AddedTolerations] = ()
     class_selector: Term = ()
     namespace_selector: Term = ()
     spreads: Sequence[Spread] = ()
     refusal: Refused | None = None
-    unseen: Sequence[Unseen] = ()
+    possible_tolerations: Sequence[PossibleToleration] = ()
     """What will change or place the pod in ways that no file shows."""
 
     @property
@@ -165,10 +165,14 @@ class Pod:
         return self.site.is_daemon_set
 
     @property
-    def other_scheduler(self) -> Unseen | None:
-        """It comes first among `unseen`. No scheduler meets a pod that is refused."""
-        is_there = self.unseen and self.unseen[0].helper is Helper.SCHEDULER and not self.refusal
-        return self.unseen[0] if is_there else None
+    def other_scheduler(self) -> PossibleToleration | None:
+        """It comes first among `possible_tolerations`. No scheduler meets a pod that is refused."""
+        is_there = (
+            self.possible_tolerations
+            and self.possible_tolerations[0].added_by is TolerationSource.SCHEDULER
+            and not self.refusal
+        )
+        return self.possible_tolerations[0] if is_there else None
 
     @property
     def identity(self) -> PodIdentity:
@@ -218,17 +222,25 @@ class Admission:
             return pod
 
         pod.selection = selection.narrowed(pod.class_selector) if runtime_class else selection
-        pod.unseen = list(_unseen(resource, site, has_class=runtime_class is not None))
-        allowances = [Allowance(_EVERY_TAINT, doubt) for doubt in pod.unseen]
+        pod.possible_tolerations = list(
+            _possible_tolerations(resource, site, has_class=runtime_class is not None)
+        )
+        added_tolerations = [
+            AddedTolerations(_EVERY_TAINT, doubt) for doubt in pod.possible_tolerations
+        ]
         pod.placed_by = admitted
         if namespace and self.cluster.clouds and not self.cluster.runs_namespace_plugins:
             pod.placed_by = self._completed(defaulted, requests, runtime_class)
-            allowances.append(Allowance(tuple(admitted), Unseen(Helper.NAMESPACE, pod.namespace)))
+            added_tolerations.append(
+                AddedTolerations(
+                    tuple(admitted), PossibleToleration(TolerationSource.NAMESPACE, pod.namespace)
+                )
+            )
         if spec.get("nodeName"):
             pod.placed_by = pod.placed_by + _PAST_THE_SCHEDULER
         else:
             pod.spreads = hard_spreads(spec)
-        pod.allowances = [*allowances, *self._earned(selection, site)]
+        pod.added_tolerations = [*added_tolerations, *self._earned(selection, site)]
         return pod
 
     def _completed(
@@ -240,17 +252,21 @@ class Admission:
             tolerations = admission.merged(tolerations, runtime_class.tolerations)
         return tolerations
 
-    def _earned(self, selection: NodeSelection, site: Site) -> Iterator[Allowance]:
+    def _earned(self, selection: NodeSelection, site: Site) -> Iterator[AddedTolerations]:
         for cloud in self.cluster.clouds:
             for key, toleration in cloud.annotation_tolerations.items():
                 if key in site.annotations:
-                    yield Allowance((toleration,), platform=cloud.name)
+                    yield AddedTolerations((toleration,), platform=cloud.name)
             for source, (key, operator, values) in chain.from_iterable(selection.terms):
                 earned = cloud.earned_tolerations.get(key) if operator == "In" else None
                 if earned and (not earned.toleration.value or earned.toleration.value in values):
                     is_documented = earned.is_documented(values, source == NODE_SELECTOR)
-                    doubt = None if is_documented else Unseen(Helper.CLOUD, cloud.name)
-                    yield Allowance((earned.toleration,), doubt, cloud.name)
+                    doubt = (
+                        None
+                        if is_documented
+                        else PossibleToleration(TolerationSource.CLOUD, cloud.name)
+                    )
+                    yield AddedTolerations((earned.toleration,), doubt, cloud.name)
 
 
 def class_name(spec: Mapping[str, Any]) -> str:
@@ -258,15 +274,17 @@ def class_name(spec: Mapping[str, Any]) -> str:
     return name if isinstance(name, str) else ""
 
 
-def _unseen(resource: Resource, site: Site, *, has_class: bool) -> Iterator[Unseen]:
+def _possible_tolerations(
+    resource: Resource, site: Site, *, has_class: bool
+) -> Iterator[PossibleToleration]:
     spec = site.spec
     if (scheduler := spec.get("schedulerName")) not in (None, "", "default-scheduler"):
-        yield Unseen(Helper.SCHEDULER, str(scheduler))
+        yield PossibleToleration(TolerationSource.SCHEDULER, str(scheduler))
     if not has_class and (name := class_name(spec)):
-        yield Unseen(Helper.RUNTIME_CLASS, name)
+        yield PossibleToleration(TolerationSource.RUNTIME_CLASS, name)
     # Kueue adds its flavor's tolerations, and whoever holds a gate may add any.
     queue = dig(resource.data, "metadata", "labels", _QUEUE_LABEL) or site.labels.get(_QUEUE_LABEL)
     if queue:
-        yield Unseen(Helper.KUEUE, str(queue))
+        yield PossibleToleration(TolerationSource.KUEUE, str(queue))
     elif gates := as_list(spec.get("schedulingGates")):
-        yield Unseen(Helper.SCHEDULING_GATE, str(dig(gates[0], "name")))
+        yield PossibleToleration(TolerationSource.SCHEDULING_GATE, str(dig(gates[0], "name")))

@@ -12,7 +12,7 @@ from .fit import PoolFit
 from .node_sets import NodeSet, positions_in
 
 
-class Room(NamedTuple):
+class ReplicaLimit(NamedTuple):
     replicas: int
     domains: int
     """How many have a node that fits."""
@@ -28,19 +28,19 @@ class Topology:
     def __init__(self, cluster: Cluster, key: str, selection: NodeSelection) -> None:
         self._cluster, self._key, self._selection = cluster, key, selection
 
-    def room_apart(self, usable: NodeSet) -> Room | None:
+    def limit_by_anti_affinity(self, usable: NodeSet) -> ReplicaLimit | None:
         """A node without the label sets no limit."""
         labelled = self._cluster.labels.match((Requirement(self._key, "Exists"),)).expected
         domains = None if usable & ~labelled else self._count(usable)
-        return None if domains is None else Room(domains, domains)
+        return None if domains is None else ReplicaLimit(domains, domains)
 
-    def room_spread(
+    def limit_by_spread(
         self,
         spread: Spread,
         usable: NodeSet,
         counted: NodeSet,
         why: Callable[[NodeSet], Iterable[PoolFit]],
-    ) -> Room | None:
+    ) -> ReplicaLimit | None:
         """While a domain stays empty, or too few exist, no other gets more than `maxSkew`."""
         unusable = counted & ~usable
         if not unusable and spread.min_domains == 1:
@@ -50,15 +50,15 @@ class Topology:
         empty = unusable if self._key == HOSTNAME else self._outside(unusable, usable)
         if not empty and domains >= spread.min_domains:
             return None
-        return Room(domains * spread.max_skew, domains, list(why(empty)))
+        return ReplicaLimit(domains * spread.max_skew, domains, list(why(empty)))
 
-    def room_under(
-        self, spread: Spread, room: Room, usable: NodeSet, *, has_empty: bool
-    ) -> Room | None:
-        """What is left of this key's room, as no domain of a spread may outgrow the smallest."""
+    def limit_under(
+        self, spread: Spread, replica_limit: ReplicaLimit, usable: NodeSet, *, has_empty: bool
+    ) -> ReplicaLimit | None:
+        """What is left of this key's limit, as no domain of a spread may outgrow the smallest."""
         if usable & self._cluster.templates:
             return None
-        labels, per_domain = self._cluster.labels, room.replicas // room.domains
+        labels, per_domain = self._cluster.labels, replica_limit.replicas // replica_limit.domains
         sizes = []
         for value in Topology(self._cluster, spread.key, self._selection)._values(usable) or ():
             if (domains := self._count(usable & labels.with_value(spread.key, value))) is None:
@@ -66,8 +66,8 @@ class Topology:
             sizes.append(domains * per_domain)
         most = spread.max_skew + (0 if has_empty else min(sizes, default=0))
         replicas = sum(min(size, most) for size in sizes)
-        is_smaller = 0 < replicas < room.replicas
-        return room._replace(replicas=replicas, uneven=spread) if is_smaller else None
+        is_smaller = 0 < replicas < replica_limit.replicas
+        return replica_limit._replace(replicas=replicas, uneven=spread) if is_smaller else None
 
     def _count(self, nodes: NodeSet) -> int | None:
         hosts = self._hosts(nodes)
@@ -88,7 +88,7 @@ class Topology:
     def _hosts(self, nodes: NodeSet) -> int | None:
         """Listed nodes are all that there are, unless a cloud or a provisioner can add more."""
         cluster, total = self._cluster, 0
-        can_grow = cluster.templates | cluster.labels.made_to_measure
+        can_grow = cluster.templates | cluster.labels.autoprovisioned
         for pool in cluster.pools_with(nodes):
             members = nodes & cluster.members(pool)
             listed = (members & ~cluster.templates).bit_count()

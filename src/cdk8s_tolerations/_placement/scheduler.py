@@ -15,7 +15,7 @@ from .cluster import Cluster
 from .fit import Blocker, Claimed, Doubt, Insufficient, NoNode, Unclaimed, Unmet, Untolerated
 from .indexes import TaintSet, amount_on
 from .node_sets import Match, NodeSet, first, node_set, positions_in, union
-from .pod import Allowance, Pod
+from .pod import AddedTolerations, Pod
 
 _SPREAD = "a hard topology spread"
 
@@ -114,20 +114,20 @@ class Tolerated(NamedTuple):
     nodes: NodeSet
     certainly: TaintSet
     perhaps: TaintSet
-    allowances: Sequence[Allowance]
+    added_tolerations: Sequence[AddedTolerations]
 
 
 def tolerated_by_platform(
-    cluster: Cluster, tolerations: Tolerations, allowances: Sequence[Allowance]
+    cluster: Cluster, tolerations: Tolerations, added_tolerations: Sequence[AddedTolerations]
 ) -> tuple[Tolerated, ...]:
     found = []
     for platform, nodes in cluster.platforms.items():
         certainly = perhaps = cluster.taints.tolerated(tolerations)
-        applying = tuple(one for one in allowances if one.platform in (None, platform))
-        for allowance in applying:
-            more = cluster.taints.tolerated(allowance.tolerations)
+        applying = tuple(one for one in added_tolerations if one.platform in (None, platform))
+        for added in applying:
+            more = cluster.taints.tolerated(added.tolerations)
             perhaps |= more
-            if not allowance.doubt:
+            if not added.doubt:
                 certainly |= more
         found.append(Tolerated(nodes, certainly, perhaps, applying))
     return tuple(found)
@@ -154,7 +154,7 @@ class TaintFilter(NodeFilter):
 
     def doubts(self, node: NodeSet) -> Iterator[Doubt]:
         taints = [blocker.taint for blocker in self.blockers(node)]
-        for tolerations, doubt, _ in self._on(node).allowances:
+        for tolerations, doubt, _ in self._on(node).added_tolerations:
             helped = [taint for taint in taints if any(one.tolerates(taint) for one in tolerations)]
             if doubt and helped:
                 yield replace(doubt, taints=tuple(helped))
@@ -247,11 +247,13 @@ class Scheduler:
         return tuple(TaintFilter(self.cluster, tolerated, ephemeral=flag) for flag in (False, True))
 
     def _taint_filters(self, pod: Pod, claimed: Sequence[int]) -> tuple[TaintFilter, ...]:
-        allowances = list(pod.allowances)
+        added_tolerations = list(pod.added_tolerations)
         for position in claimed:  # a profile lets its pods past its own taint
             taints = self.cluster.nodes[position].taints
-            allowances.append(Allowance(tuple(exists(taint.key, "") for taint in taints)))
-        return self._taints(tolerated_by_platform(self.cluster, pod.placed_by, allowances))
+            added_tolerations.append(
+                AddedTolerations(tuple(exists(taint.key, "") for taint in taints))
+            )
+        return self._taints(tolerated_by_platform(self.cluster, pod.placed_by, added_tolerations))
 
     def _resource_filters(self, pod: Pod, by_term: Sequence[Match]) -> Iterator[NodeFilter]:
         for resource, amount in pod.requests.amounts.items():

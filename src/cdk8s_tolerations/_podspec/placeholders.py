@@ -26,7 +26,7 @@ def placeholder_in(written: object) -> str | None:
     return None
 
 
-def why_unsettled(spec: Mapping[str, Any], *added: object) -> str | None:
+def placeholder_reason(spec: Mapping[str, Any], *added: object) -> str | None:
     """`added` is what other objects give to the pod's scheduling fields."""
     text = placeholder_in([*map(spec.get, _FIELDS), *added])
     return text and f"{show(text)} is a placeholder, which is filled in later"

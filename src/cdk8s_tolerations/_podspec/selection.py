@@ -16,7 +16,7 @@ from .._values.requirement import (
     as_expression,
     boundary_values,
     can_hold,
-    less_looser_bounds,
+    tightest_bounds,
 )
 
 NODE_SELECTOR = "nodeSelector"
@@ -102,7 +102,7 @@ def conflict_in(term: Term) -> Term:
         return not can_hold([constraint.requirement for constraint in constraints])
 
     for group in filter(clash, by_label(term).values()):
-        telling = set(less_looser_bounds(constraint.requirement for constraint in group))
+        telling = set(tightest_bounds(constraint.requirement for constraint in group))
         needed = [constraint for constraint in group if constraint.requirement in telling]
         for index in reversed(range(len(needed))):
             if clash(others := needed[:index] + needed[index + 1 :]):

@@ -17,7 +17,7 @@ from .._nodes.labels import SYSTEM_LABELS
 from .._podspec.selection import NodeSelection
 from .._scheduling.applying import write_layers
 from .._scheduling.calls import Call, Pin, Tolerate
-from .._scheduling.patches import Draft
+from .._scheduling.patches import ObjectPatches
 from .._scheduling.scopes import ScopedCall
 from .._scheduling.wishes import Wishes
 from .._workloads.built_in import built_in_pods
@@ -65,10 +65,10 @@ def _with_calls(site: Site, calls: Iterable[Call]) -> Document:
         for call in calls
         if is_steered or isinstance(call, Tolerate)
     )
-    draft = Draft(Resource({"spec": site.spec}, "v1", "Pod"))
-    pods = built_in_pods("Pod", draft.resource)
-    write_layers(draft, pods, Wishes("Pod", pods, scoped))
-    spec: Document = draft.resource.data["spec"]
+    patches = ObjectPatches(Resource({"spec": site.spec}, "v1", "Pod"))
+    pods = built_in_pods("Pod", patches.resource)
+    write_layers(patches, pods, Wishes("Pod", pods, scoped))
+    spec: Document = patches.resource.data["spec"]
     return spec
 
 

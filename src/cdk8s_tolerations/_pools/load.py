@@ -125,7 +125,7 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
         unread = {real_path: file for real_path, file in files.items() if real_path not in seen}
         found: list[Resource] = []
         for real_path, file in unread.items():
-            with search.costing_only(file):
+            with search.skip_file_on_error(file):
                 found += list(_objects_in(file, path, search, is_named=real_path in named))
         search.warnings |= dict.fromkeys(_unrendered_pools(search.charts.get(path, ())))
         if unread and seen.isdisjoint(files) and not any(map(_reader_of, found)):
@@ -199,12 +199,12 @@ def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
             origin = None if reader.spans_files else resource.origin
             batches.setdefault((reader, origin), []).append(resource)
         elif resource.is_manifest:
-            with search.costing_only(resource.origin):
+            with search.skip_file_on_error(resource.origin):
                 _refuse_misspelt_kind(resource)
     pools = []
     for (reader, origin), batch in batches.items():
         files = {resource.name: resource.origin for resource in reversed(batch)}
-        with search.costing_only(origin), within_file(origin):
+        with search.skip_file_on_error(origin), within_file(origin):
             for facts in reader.read(batch):
                 file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
                 # No one should come to tolerate ephemeral taints. The check still sees them.

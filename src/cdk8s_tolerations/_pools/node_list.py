@@ -63,7 +63,7 @@ class _NodeList:
             selector = {group.pool_label: group.name}
         else:
             selector = self._distinguishing_label(shared, len(members))
-        if provisioner := platforms.made_to_measure(members[0]):
+        if provisioner := platforms.autoprovisioned(members[0]):
             members = [node._replace(provisioner=provisioner) for node in members]
         # A taint that only some nodes carry is about those nodes, not about the pool.
         fewest_taints = min(map(_permanent_taints, members), key=len)

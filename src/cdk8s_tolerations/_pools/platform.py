@@ -92,7 +92,7 @@ class Platform:
     state_taints: Globs = ()
     """The keys of taints that tell of one node's present state, such as a drain."""
     serverless: Sequence[Serverless] = ()
-    made_to_measure: Callable[[Node], Provisioner | None] = lambda _node: None
+    autoprovisioned: Callable[[Node], Provisioner | None] = lambda _node: None
     """What made a listed node, if it would make another kind for another pod."""
     implied_pool: Callable[[Node], PoolFacts | None] = lambda _node: None
     """Stands for the other pools that the maker of a listed node would add for another pod."""

@@ -1,1 +1,4 @@
-"""Documents and calls in, edits out. It runs without Node."""
+"""Documents and calls in, patches out. It runs without Node.
+
+Read `calls` first, then `planning`, which is one synth from start to end.
+"""

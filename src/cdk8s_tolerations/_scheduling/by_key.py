@@ -6,44 +6,44 @@ from typing import Any
 from .._manifests.resource import Resource, as_list, dig, dotted
 from .._podspec.merge import is_valid
 from .._values.normalized import NormalizedToleration
-from .._workloads.merging import Blend
+from .._workloads.merging import MergeStrategy
 from .._workloads.sites import Field, Layer, Pods, Site
 from .calls import Call, Revoke
-from .patches import Draft
+from .patches import ObjectPatches
 
 
 def keep_whole(
-    draft: Draft, before: Pods, after: Pods, resolve: Callable[[Resource], Pods]
+    patches: ObjectPatches, before: Pods, after: Pods, resolve: Callable[[Resource], Pods]
 ) -> Pods:
     """Mend the lists that such a merge would damage, or refuse the edit. Returns the pods then."""
     unedited = {site.path: site for site in before.sites}
     damaged = [
         (site, calls, why)
         for site in after.sites
-        if _keyed_lists(site) and (calls := draft.arrived(site, Field.TOLERATIONS))
+        if _keyed_lists(site) and (calls := patches.arrived(site, Field.TOLERATIONS))
         if (why := _damage(unedited.get(site.path, site), site, calls))
     ]
     for site, _, _ in damaged:
         if after.takes(upper := _keyed_lists(site)[0], Field.TOLERATIONS):
-            _thin_out(draft, before.writable[upper.location], upper)
-    mended = resolve(draft.resource) if damaged else after
+            _thin_out(patches, before.writable[upper.location], upper)
+    mended = resolve(patches.resource) if damaged else after
     by_path = {site.path: site for site in mended.sites}
     for site, calls, why in damaged:
         if _damage(unedited.get(site.path, site), by_path[site.path], calls):
             upper, lower, *_ = _keyed_lists(site)
-            other = lower.lent_by.title if lower.lent_by else dotted(lower.location)
+            other = lower.reference.title if lower.reference else dotted(lower.location)
             message = (
                 f"cannot be changed: the operator merges this list by key with that of {other}, "
                 f"and {why}. Keep only one list, or exclude() it."
             )
-            draft.refusals.append(((*upper.location, "tolerations"), message))
+            patches.refusals.append(((*upper.location, "tolerations"), message))
     return mended
 
 
 def _keyed_lists(site: Site) -> list[Layer]:
     """The layers whose lists meet in such a merge, the upper one first."""
     lists = site.sources(Field.TOLERATIONS)
-    return lists if any(Blend.BY_KEY in layer.blend for layer in lists[1:]) else []
+    return lists if any(MergeStrategy.BY_KEY in layer.strategy for layer in lists[1:]) else []
 
 
 def _damage(before: Site, after: Site, calls: Collection[Call]) -> str | None:
@@ -63,7 +63,7 @@ def _damage(before: Site, after: Site, calls: Collection[Call]) -> str | None:
     return f"{min(lost)} would be lost" if lost else None
 
 
-def _thin_out(draft: Draft, unedited: Layer, upper: Layer) -> None:
+def _thin_out(patches: ObjectPatches, unedited: Layer, upper: Layer) -> None:
     """Leave each new key to the lower list, and drop what a later entry covers."""
     keys = [dig(entry, "key") for entry in as_list(unedited.fields.get("tolerations"))]
     entries = [entry for entry in as_list(upper.fields["tolerations"]) if dig(entry, "key") in keys]
@@ -72,7 +72,7 @@ def _thin_out(draft: Draft, unedited: Layer, upper: Layer) -> None:
         for index, entry in enumerate(entries)
         if not any(_covers(later, entry) for later in entries[index + 1 :])
     ]
-    draft.put((*upper.location, "tolerations"), kept or None)
+    patches.put((*upper.location, "tolerations"), kept or None)
 
 
 def _covers(wider: Any, entry: Any) -> bool:

@@ -59,7 +59,7 @@ class Targets:
         return self._index.matching(resource)
 
     def precision(self, resource: Resource) -> tuple[bool, ...]:
-        """Of the rival calls of one scope, the most precise wins."""
+        """Of the conflicting calls of one scope, the most precise wins."""
         is_named_exactly = bool(self.names) and any(map(is_exact, self.names_matching(resource)))
         return bool(self.sites), is_named_exactly, bool(self.names), bool(self.kinds)
 
@@ -85,13 +85,13 @@ class Call:
     origin: Origin = field(default_factory=Origin.of_caller)
 
     @property
-    def steers(self) -> tuple[Field, ...]:
+    def target_fields(self) -> tuple[Field, ...]:
         """The fields by which it can choose nodes, the best first."""
         return ()
 
     @property
     def drops_labels(self) -> bool:
-        return self.override and bool(self.steers)
+        return self.override and bool(self.target_fields)
 
     def drops(self, label: str) -> bool:
         """Whether it first takes away what a workload requires of this label."""
@@ -101,16 +101,16 @@ class Call:
         return True
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         """What it does to a workload, to follow "cannot be"."""
         return "changed"
 
     @property
-    def contest(self) -> Hashable | None:
-        """Calls with the same contest are rivals: only the nearest takes effect on a workload."""
+    def conflict_key(self) -> Hashable | None:
+        """Of the calls with the same key, only the nearest takes effect on a workload."""
         return None
 
-    def contradicts(self, rival: Call) -> bool:
+    def contradicts(self, other: Call) -> bool:
         """Whether it matters which of the two wins."""
         return False
 
@@ -128,11 +128,11 @@ class Revoke(Call):
     verb = "revoke"
 
 
-class Narrowing(Call):
+class RequiredAffinity(Call):
     """A call that leaves fewer nodes."""
 
     @property
-    def steers(self) -> tuple[Field, ...]:
+    def target_fields(self) -> tuple[Field, ...]:
         return (Field.REQUIRED_TERMS,)
 
     @cached_property
@@ -142,7 +142,7 @@ class Narrowing(Call):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Pin(Narrowing):
+class Pin(RequiredAffinity):
     verb = "pin"
     reaches_daemon_sets = False
 
@@ -154,7 +154,7 @@ class Pin(Narrowing):
         return Pin(tolerations=tolerations, targets=targets, pools=tuple(pools), override=override)
 
     @property
-    def steers(self) -> tuple[Field, ...]:
+    def target_fields(self) -> tuple[Field, ...]:
         by_selector = (Field.NODE_SELECTOR,) if len(self.pools) == 1 else ()
         return (*by_selector, Field.REQUIRED_TERMS)
 
@@ -170,29 +170,29 @@ class Pin(Narrowing):
         return " or ".join(show(pool.name) for pool in self.pools)
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"pinned to pool {self.names}"
 
     @property
-    def contest(self) -> Hashable:
+    def conflict_key(self) -> Hashable:
         return self.verb
 
-    def contradicts(self, rival: Call) -> bool:
-        return isinstance(rival, Pin) and (set(rival.pools), rival.override) != (
+    def contradicts(self, other: Call) -> bool:
+        return isinstance(other, Pin) and (set(other.pools), other.override) != (
             set(self.pools),
             self.override,
         )
 
 
-class Attract(Narrowing):
+class Attract(RequiredAffinity):
     verb = "attract"
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"attracted to {_all_of(self.requirements)}"
 
 
-class Avoid(Narrowing):
+class Avoid(RequiredAffinity):
     verb = "avoid"
 
     @cached_property
@@ -200,12 +200,12 @@ class Avoid(Narrowing):
         return [(wanted.negated(),) for wanted in self.requirements]
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"kept off {_all_of(self.requirements)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Preferring(Call):
+class SoftAttract(Call):
     """An `attract` with a weight."""
 
     verb = "attract"
@@ -213,7 +213,7 @@ class Preferring(Call):
     weight: int
 
     @property
-    def steers(self) -> tuple[Field, ...]:
+    def target_fields(self) -> tuple[Field, ...]:
         return (Field.PREFERRED_TERMS,)
 
     @property
@@ -221,11 +221,11 @@ class Preferring(Call):
         return [Preference(self.weight, self.requirements)]
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"attracted to {_all_of(self.requirements)}"
 
 
-class Shunning(Preferring):
+class SoftAvoid(SoftAttract):
     """An `avoid` with a weight."""
 
     verb = "avoid"
@@ -239,12 +239,12 @@ class Shunning(Preferring):
         ]
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"kept off {_all_of(self.requirements)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Prefer(Preferring):
+class Prefer(SoftAttract):
     verb = "prefer"
     reaches_daemon_sets = False
 
@@ -258,15 +258,15 @@ class Prefer(Preferring):
         )
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"made to prefer pool {show(self.pool.name)}"
 
     @property
-    def contest(self) -> Hashable:
+    def conflict_key(self) -> Hashable:
         return self.verb, self.pool
 
-    def contradicts(self, rival: Call) -> bool:
-        return isinstance(rival, Prefer) and rival.weight != self.weight
+    def contradicts(self, other: Call) -> bool:
+        return isinstance(other, Prefer) and other.weight != self.weight
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -278,23 +278,23 @@ class Spread(Call):
     is_required: bool
 
     @property
-    def steers(self) -> tuple[Field, ...]:
+    def target_fields(self) -> tuple[Field, ...]:
         return (Field.SPREAD,)
 
     def suits(self, kind: str) -> bool:
         return kind in SPREAD_KINDS
 
     @property
-    def aim(self) -> str:
+    def action(self) -> str:
         return f"spread over {self.key}"
 
     @property
-    def contest(self) -> Hashable:
+    def conflict_key(self) -> Hashable:
         return self.verb, self.key
 
-    def contradicts(self, rival: Call) -> bool:
+    def contradicts(self, other: Call) -> bool:
         terms = self.max_skew, self.is_required
-        return isinstance(rival, Spread) and (rival.max_skew, rival.is_required) != terms
+        return isinstance(other, Spread) and (other.max_skew, other.is_required) != terms
 
 
 def _all_of(requirements: Requirements) -> str:

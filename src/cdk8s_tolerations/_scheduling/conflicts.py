@@ -18,16 +18,18 @@ from .._podspec.selection import (
 )
 from .._values.errors import show
 from .._workloads.sites import Field
-from .calls import Avoid, Call, Narrowing, Pin
-from .patches import Draft
+from .calls import Avoid, Call, Pin, RequiredAffinity
+from .patches import ObjectPatches
 from .scopes import Calls, ScopedCall
 
 _MOST_CONFLICTS = 5
 
 
-def refuse_if_impossible(draft: Draft, at: Location, spec: Mapping[str, Any], calls: Calls) -> None:
+def refuse_if_impossible(
+    patches: ObjectPatches, at: Location, spec: Mapping[str, Any], calls: Calls
+) -> None:
     if impossible := first_impossible(selection_left(spec, calls), calls):
-        draft.refuse(impossible[0], at, impossible[1])
+        patches.refuse(impossible[0], at, impossible[1])
 
 
 def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
@@ -42,7 +44,7 @@ def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
 
 def first_impossible(own: NodeSelection, calls: Calls) -> tuple[Call, str] | None:
     """The first of `calls` that leaves no node, and why it does. A pin comes first."""
-    narrowing = [one for one in calls if isinstance(one.call, Narrowing)]
+    narrowing = [one for one in calls if isinstance(one.call, RequiredAffinity)]
     narrowing.sort(key=lambda one: not isinstance(one.call, Pin))
 
     def conflicts_up_to(index: int) -> list[Term]:

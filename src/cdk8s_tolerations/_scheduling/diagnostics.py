@@ -10,7 +10,7 @@ from .._manifests.resource import Resource
 from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import listed, printable, show
 from .calls import Call, Origin, Spread
-from .scopes import Record, Tree, label
+from .scopes import ScopeCalls, Tree, label
 
 _PASSES_OVER_DAEMON_SETS = " It passes over DaemonSets unless kinds names them."
 _IDLE_EXCLUSION = (
@@ -19,14 +19,14 @@ _IDLE_EXCLUSION = (
 )
 
 
-class Notice(NamedTuple):
+class PendingWarning(NamedTuple):
     """A `SchedulingWarning` that is yet to be given."""
 
     origin: Origin
     message: str
 
 
-class Shortfall(Enum):
+class WarningKind(Enum):
     """How a call can fall short. It warns of each once, however many workloads that concerns."""
 
     OVERRULED = (
@@ -34,15 +34,15 @@ class Shortfall(Enum):
         "{details}. Use tolerate(..., override=True) to put yours first."
     )
     NODE_NAME = "pinned {workloads}, but nodeName there skips the scheduler. Drop one of the two."
-    LENDER_MISSING = (
+    REFERENCE_MISSING = (
         "did not reach the pods of {workloads}, which inherit from what is not in the app: "
         "{details}. Add that to the scope of the call, or exclude() the workload."
     )
-    LENDER_OUTSIDE = (
+    REFERENCE_OUT_OF_SCOPE = (
         "did not reach the pods of {workloads}, which inherit from {details}. "
         "Have the call reach that too, or exclude() the workload."
     )
-    LENT = (
+    INHERITED = (
         "gets to the pods of {workloads}, though it is not meant for them, since they inherit "
         "from {details}. exclude() that too, or refer to a copy of it."
     )
@@ -63,14 +63,16 @@ class Diagnostics:
         """The workloads that each `revoke` got to."""
         self.revokers: set[Call] = set()
         """Calls that revoked something."""
-        self.exclusions: set[tuple[Record, Record]] = set()
+        self.exclusions: set[tuple[ScopeCalls, ScopeCalls]] = set()
         """Each scope and excluded construct that kept some call from some pods."""
-        self.sites_within: defaultdict[Record, list[tuple[Resource, list[str]]]] = defaultdict(list)
+        self.sites_within: defaultdict[ScopeCalls, list[tuple[Resource, list[str]]]] = defaultdict(
+            list
+        )
         """Each scope's custom resources, with their sites."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
         self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
-        self._shortfalls: dict[Call, dict[Shortfall, list[tuple[str, str]]]] = {}
+        self._warnings: dict[Call, dict[WarningKind, list[tuple[str, str]]]] = {}
 
     def meet(self, call: Call, resource: Resource, sites: Iterable[str] = ()) -> None:
         """The call applies to an object with pods, be they in its reach or not."""
@@ -83,37 +85,39 @@ class Diagnostics:
     def fail(self, path: str, message: str) -> None:
         self.faults[printable(f"{label(path)} {message}")] = None
 
-    def fall_short(self, call: Call, how: Shortfall, workload: str, detail: str = "") -> None:
-        self._shortfalls.setdefault(call, {}).setdefault(how, []).append((workload, detail))
+    def warn(self, call: Call, how: WarningKind, workload: str, detail: str = "") -> None:
+        self._warnings.setdefault(call, {}).setdefault(how, []).append((workload, detail))
 
-    def notices(self, tree: Tree) -> Iterator[Notice]:
+    def pending_warnings(self, tree: Tree) -> Iterator[PendingWarning]:
         paths = tree.paths
-        for path, record in tree.records.items():
+        for path, scope_calls in tree.calls_by_path.items():
             has_idle_call = False
-            for call in record.calls:
-                texts = list(self._shortfalls_of(call, is_whole=tree.is_whole))
-                if (idle := list(self._why_idle(call, record))) and tree.is_rendered_whole(path):
+            for call in scope_calls.calls:
+                texts = list(self._warnings_of(call, is_whole=tree.is_whole))
+                if (idle := list(self._why_idle(call, scope_calls))) and tree.is_rendered_whole(
+                    path
+                ):
                     texts, has_idle_call = texts + idle, True
                 for text in texts:
-                    yield Notice(call.origin, f"{call.verb}() on {label(path)} {text}")
-            for excluded, origin in () if has_idle_call else record.excluded.items():
-                is_idle = excluded in paths and (record, excluded) not in self.exclusions
+                    yield PendingWarning(call.origin, f"{call.verb}() on {label(path)} {text}")
+            for excluded, origin in () if has_idle_call else scope_calls.excluded.items():
+                is_idle = excluded in paths and (scope_calls, excluded) not in self.exclusions
                 if is_idle and tree.is_rendered_whole(paths[excluded]):
                     text = _IDLE_EXCLUSION.format(label(paths[excluded]))
-                    yield Notice(origin, f"exclude() on {label(path)} {text}")
+                    yield PendingWarning(origin, f"exclude() on {label(path)} {text}")
 
-    def _shortfalls_of(self, call: Call, *, is_whole: bool) -> Iterator[str]:
-        for shortfall, cases in self._shortfalls.get(call, {}).items():
+    def _warnings_of(self, call: Call, *, is_whole: bool) -> Iterator[str]:
+        for kind, cases in self._warnings.get(call, {}).items():
             workloads, details = (list(dict.fromkeys(part)) for part in zip(*cases, strict=True))
-            if is_whole or shortfall is not Shortfall.LENDER_MISSING:
-                yield shortfall.value.format(workloads=listed(workloads), details=listed(details))
+            if is_whole or kind is not WarningKind.REFERENCE_MISSING:
+                yield kind.value.format(workloads=listed(workloads), details=listed(details))
 
-    def _sites_in_reach(self, call: Call, scope: Record) -> list[str]:
+    def _sites_in_reach(self, call: Call, scope: ScopeCalls) -> list[str]:
         within = self.sites_within[scope]
         lists = (sites for one, sites in within if call.targets.include(one, one.group_kind))
         return list(dict.fromkeys(chain.from_iterable(lists)))
 
-    def _why_idle(self, call: Call, scope: Record) -> Iterator[str]:
+    def _why_idle(self, call: Call, scope: ScopeCalls) -> Iterator[str]:
         kinds = f" of the kinds {', '.join(call.targets.kinds)}" if call.targets.kinds else ""
         matched = self._matched_names.get(call, ())
         unmatched = [show(name) for name in call.targets.names if name not in matched]

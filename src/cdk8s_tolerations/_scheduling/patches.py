@@ -10,14 +10,14 @@ from typing import Any
 from .._manifests.resource import Location, Resource, as_mapping, value_at
 from .._workloads.sites import Field, Layer, Site
 from .calls import Call
-from .diagnostics import Shortfall
+from .diagnostics import WarningKind
 
-STEERING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS, Field.SPREAD)
+PLACING_FIELDS = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS, Field.SPREAD)
 SELECTING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS)
 
 
 @dataclass(frozen=True, eq=False)
-class Edit:
+class Patch:
     """Sets one key of a mapping that exists, or removes it for `None`."""
 
     location: Location
@@ -26,7 +26,7 @@ class Edit:
     value: object
 
     @staticmethod
-    def setting(resource: Resource, location: Location, value: object) -> Edit:
+    def setting(resource: Resource, location: Location, value: object) -> Patch:
         """The edit that sets one field, and makes any mappings that lead to it."""
         node: Any = resource.data
         depth = 0
@@ -34,23 +34,23 @@ class Edit:
             node, depth = node[location[depth]], depth + 1
         for outer in reversed(location[depth + 1 :]):
             value = {outer: value}
-        return Edit(location[: depth + 1], _position(list(node), str(location[depth])), value)
+        return Patch(location[: depth + 1], _position(list(node), str(location[depth])), value)
 
     def applied_to(self, resource: Resource) -> Resource:
         return replace(resource, data=_put(resource.data, self.location, self.position, self.value))
 
 
 @dataclass
-class Edits:
+class DistinctPatches:
     """Most workloads get the same edit, so each distinct one crosses the bridge once."""
 
     distinct: dict[str, int] = field(default_factory=dict)
     """The JSON of each edit's location, position and value, and its index."""
     uses: list[tuple[int, int]] = field(default_factory=list)
     """The index of a document, and of its edit."""
-    _known: dict[tuple[Location, Edit], int] = field(default_factory=dict, compare=False)
+    _known: dict[tuple[Location, Patch], int] = field(default_factory=dict, compare=False)
 
-    def add(self, document: int, start: Location, edit: Edit) -> None:
+    def add(self, document: int, start: Location, edit: Patch) -> None:
         """`start` is where the object stands in its document."""
         if (start, edit) not in self._known:
             text = json.dumps([start + edit.location, edit.position, edit.value])
@@ -83,20 +83,20 @@ def _position(keys: list[str], key: str) -> int:
 
 
 @dataclass
-class Draft:
+class ObjectPatches:
     resource: Resource
     """As edited so far."""
-    lender: Draft | None = None
+    referenced: ObjectPatches | None = None
     """That of the workload which its pods inherit from."""
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[Patch] = field(default_factory=list)
     carried: dict[tuple[Location, Field], frozenset[Call]] = field(default_factory=dict)
     """The calls that each field of each layer carries out."""
     refusals: list[tuple[Location, str]] = field(default_factory=list)
-    shortfalls: list[tuple[Call, Shortfall, str]] = field(default_factory=list)
+    warnings: list[tuple[Call, WarningKind, str]] = field(default_factory=list)
     revokers: list[Call] = field(default_factory=list)
 
     def put(self, location: Location, value: object) -> None:
-        self.edits.append(Edit.setting(self.resource, location, value))
+        self.edits.append(Patch.setting(self.resource, location, value))
         self.resource = self.edits[-1].applied_to(self.resource)
 
     def current(self, layer: Layer) -> Layer:
@@ -113,21 +113,23 @@ class Draft:
         return calls
 
     def _carried_in(self, layer: Layer, field: Field) -> frozenset[Call]:
-        if layer.lent_by and not layer.lent_by.source:  # an operator's defaults get no call
+        if layer.reference and not layer.reference.source:  # an operator's defaults get no call
             return frozenset()
-        draft = self.lender if layer.lent_by else self
-        return draft.carried.get((layer.location, field), frozenset()) if draft else frozenset()
+        patches = self.referenced if layer.reference else self
+        return patches.carried.get((layer.location, field), frozenset()) if patches else frozenset()
 
-    def is_lent(self, call: Call, site: Site) -> bool:
+    def is_inherited_from_reference(self, call: Call, site: Site) -> bool:
         """Whether its lender carries out the call in a layer that the site draws on."""
-        layers = (one for layer in site.layers for one in (layer, *layer.beneath) if one.lent_by)
+        layers = (
+            one for layer in site.layers for one in (layer, *layer.inherited) if one.reference
+        )
         return any(call in self._carried_in(layer, one) for layer in layers for one in Field)
 
     def carries(self, call: Call) -> set[Field]:
         return {field for (_, field), calls in self.carried.items() if call in calls}
 
     def refuse(self, call: Call, at: Location, why: str) -> None:
-        self.refusals.append((at, f"cannot be {call.aim}: {why}."))
+        self.refusals.append((at, f"cannot be {call.action}: {why}."))
 
-    def fall_short(self, call: Call, how: Shortfall, detail: str = "") -> None:
-        self.shortfalls.append((call, how, detail))
+    def warn(self, call: Call, how: WarningKind, detail: str = "") -> None:
+        self.warnings.append((call, how, detail))

@@ -16,19 +16,19 @@ from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.registry import PodPath
 from .._workloads.sections import Kind
-from .calls import Avoid, Call, Narrowing, Origin, Pin, Revoke, Spread, Tolerate
+from .calls import Avoid, Call, Origin, Pin, RequiredAffinity, Revoke, Spread, Tolerate
 
 _DEFAULT_CHILDREN = ("Resource", "Default")
 
 _MOST_TERMS = 256
 
 
-class Record:
+class ScopeCalls:
     """Also stands for the construct itself: a synth maps the paths of the living ones to these."""
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
-        self.excluded: dict[Record, Origin] = {}
+        self.excluded: dict[ScopeCalls, Origin] = {}
         self.pod_paths: dict[PodPath, Origin] = {}
         self.custom_resources: dict[str, Kind] = {}
         self.scheduling: object = None
@@ -39,8 +39,8 @@ class Record:
         self.judge_plan: Callable[[Any], str | None] | None = None
         """Given a plan with no fault, why the synth fails, if it does."""
         self._identities: set[Hashable] = set()
-        # By contest, kind, name and site.
-        self._claims: dict[tuple[Hashable, ...], Call] = {}
+        # By conflict key, kind, name and site.
+        self._by_conflict: dict[tuple[Hashable, ...], Call] = {}
         # Positions in `calls`, so that a workload meets only the calls that could name it.
         self._for_any: list[int] = []
         self._by_site: dict[str, list[int]] = {}
@@ -48,9 +48,9 @@ class Record:
 
     def add(self, *calls: Call) -> None:
         """Keeps all of the calls, or raises and keeps none."""
-        for call, claims in zip(calls, list(map(self._claims_of, calls)), strict=True):
-            for claim in claims:
-                self._claims.setdefault(claim, call)
+        for call, keys in zip(calls, list(map(self._conflict_keys, calls)), strict=True):
+            for key in keys:
+                self._by_conflict.setdefault(key, call)
             self._keep(call)
 
     def _keep(self, call: Call) -> None:
@@ -78,18 +78,18 @@ class Record:
         candidates = [self.calls[position] for position in positions]
         return [call for call in candidates if call.targets.include(resource, kind)]
 
-    def _claims_of(self, call: Call) -> list[tuple[Hashable, ...]]:
+    def _conflict_keys(self, call: Call) -> list[tuple[Hashable, ...]]:
         """Refuse a call that disagrees on the same workloads, since neither would be the nearer."""
-        aim = (call.targets.kinds, call.targets.names, call.targets.sites)
-        claims = (
-            list(product([call.contest], *(words or [None] for words in aim)))
-            if call.contest
+        action = (call.targets.kinds, call.targets.names, call.targets.sites)
+        keys = (
+            list(product([call.conflict_key], *(words or [None] for words in action)))
+            if call.conflict_key
             else []
         )
-        for claim in claims:
-            if call.contradicts(earlier := self._claims.get(claim, call)):
+        for key in keys:
+            if call.contradicts(earlier := self._by_conflict.get(key, call)):
                 raise TolerationsError(_clash(call, earlier))
-        return claims
+        return keys
 
 
 def _clash(call: Call, earlier: Call) -> str:
@@ -99,23 +99,23 @@ def _clash(call: Call, earlier: Call) -> str:
             f"Cannot pin to pool {call.names}: {earlier.origin} pins the same scope and {same} to "
             f"{earlier.names}. Pin an inner scope, give other {same}, or give one pin every pool."
         )
-    rivalry = "prefers that pool for {}, with another weight"
+    conflict = "prefers that pool for {}, with another weight"
     if isinstance(call, Spread):
-        rivalry = f"spreads {{}} over {call.key}, with another max_skew or required"
+        conflict = f"spreads {{}} over {call.key}, with another max_skew or required"
     return (
-        f"{earlier.origin} {rivalry.format(f'the same scope and {same}')}. "
+        f"{earlier.origin} {conflict.format(f'the same scope and {same}')}. "
         f"Drop one call, make it on an inner scope, or give other {same}."
     )
 
 
 class Scope(NamedTuple):
     path: str
-    record: Record
+    scope_calls: ScopeCalls
 
 
 @dataclass(frozen=True)
 class Tree:
-    records: Mapping[str, Record]
+    calls_by_path: Mapping[str, ScopeCalls]
     charts: Mapping[str, bool]
     """Whether each is being rendered."""
     one_chart: bool
@@ -129,25 +129,29 @@ class Tree:
 
     def above(self, path: str) -> list[Scope]:
         """The known constructs at and above a path, nearest first."""
-        while path and path not in self.records:
+        while path and path not in self.calls_by_path:
             path = path.rpartition("/")[0]
         if path not in self._above:
-            known = (outer for outer in lineage_of(path) if outer in self.records)
-            self._above[path] = [Scope(outer, self.records[outer]) for outer in known]
+            known = (outer for outer in paths_up_from(path) if outer in self.calls_by_path)
+            self._above[path] = [Scope(outer, self.calls_by_path[outer]) for outer in known]
         return self._above[path]
 
-    def exclusions(self, path: str) -> list[tuple[Record, Record]]:
+    def exclusions(self, path: str) -> list[tuple[ScopeCalls, ScopeCalls]]:
         """Each scope that excludes a path, with the construct that it names."""
-        lineage = [scope.record for scope in self.above(path)]
+        lineage = [scope.scope_calls for scope in self.above(path)]
         return [(outer, inner) for outer in lineage for inner in lineage if inner in outer.excluded]
 
     @cached_property
-    def scope_of(self) -> dict[Call, Record]:
-        return {call: record for record in self.records.values() for call in record.calls}
+    def scope_of(self) -> dict[Call, ScopeCalls]:
+        return {
+            call: scope_calls
+            for scope_calls in self.calls_by_path.values()
+            for call in scope_calls.calls
+        }
 
     @cached_property
-    def paths(self) -> dict[Record, str]:
-        return {record: path for path, record in self.records.items()}
+    def paths(self) -> dict[ScopeCalls, str]:
+        return {scope_calls: path for path, scope_calls in self.calls_by_path.items()}
 
     def stands_for(self, scope: Scope, resource: Resource) -> bool:
         """Whether a scope is that object, or wraps it as cdk8s-plus does: as its default child."""
@@ -155,7 +159,7 @@ class Tree:
             return False
         if resource.construct_path == scope.path:
             return True
-        if scope.path in self.charts or scope.record.is_toleration_scope:
+        if scope.path in self.charts or scope.scope_calls.is_toleration_scope:
             return False  # these only group, whatever ids their children have
         parent, _, child = (resource.construct_path or "").rpartition("/")
         return parent == scope.path and child in _DEFAULT_CHILDREN
@@ -164,7 +168,7 @@ class Tree:
         if not self.one_chart:
             return True
         inside = [path for path in self.charts if is_within(path, scope)]
-        around = [path for path in lineage_of(scope) if path in self.charts][:1]
+        around = [path for path in paths_up_from(scope) if path in self.charts][:1]
         return bool(around) and all(self.charts[path] for path in inside + around)
 
 
@@ -172,7 +176,7 @@ def label(path: str) -> str:
     return f"[{path or 'app'}]"
 
 
-def lineage_of(path: str) -> list[str]:
+def paths_up_from(path: str) -> list[str]:
     paths = [path]
     while path:
         path = path.rpartition("/")[0]
@@ -185,7 +189,7 @@ class ScopedCall(NamedTuple):
     distance: int
     """How far its scope is from the object: 0 for the nearest."""
     precision: tuple[bool, ...]
-    is_aimed: bool
+    is_targeted: bool
     """Whether it names the object or its kind, or was made on the object itself."""
     sites: tuple[str, ...]
     overridden: frozenset[str] = frozenset()
@@ -198,7 +202,7 @@ class ScopedCall(NamedTuple):
     @property
     def alternatives(self) -> list[Requirements]:
         """A node has to meet all of any one."""
-        wanted = self.call.alternatives if isinstance(self.call, Narrowing) else [()]
+        wanted = self.call.alternatives if isinstance(self.call, RequiredAffinity) else [()]
         return [tuple(one for one in term if one.key not in self.overridden) for term in wanted]
 
 
@@ -215,11 +219,11 @@ def applicable(
     excluded: list[Call] = []
     for distance, scope in enumerate(scopes):
         is_the_scope = distance <= 1 and tree.stands_for(scope, resource)
-        excludes = any(inner in scope.record.excluded for _, inner in scopes)
-        for call in scope.record.calls_for(resource, kind, sites):
+        excludes = any(inner in scope.scope_calls.excluded for _, inner in scopes)
+        for call in scope.scope_calls.calls_for(resource, kind, sites):
             targets = call.targets
-            is_aimed = is_the_scope or bool(targets)
-            if is_daemon_set and not (is_aimed or call.reaches_daemon_sets):
+            is_targeted = is_the_scope or bool(targets)
+            if is_daemon_set and not (is_targeted or call.reaches_daemon_sets):
                 continue
             if (targets.sites and kind in BUILT_IN) or not (call.suits(kind) or targets.names):
                 continue
@@ -227,23 +231,23 @@ def applicable(
                 excluded.append(call)
             else:
                 precision = targets.precision(resource)
-                calls.append(ScopedCall(call, distance, precision, is_aimed, targets.sites))
+                calls.append(ScopedCall(call, distance, precision, is_targeted, targets.sites))
     return tuple(calls), excluded
 
 
 def winners(calls: Iterable[ScopedCall]) -> tuple[Calls, list[str]]:
-    """Of rival calls the nearest wins, and within one scope the most precise. Also any faults."""
+    """Of conflicting calls the nearest wins, then the most precise. Also returns any faults."""
     calls = tuple(calls)
     best: dict[Hashable, ScopedCall] = {}
     faults = []
-    for rival in sorted(calls, key=lambda scoped: scoped.rank, reverse=True):
-        winner = best.setdefault(rival.call.contest or rival.call, rival)
-        if rival.call.contradicts(winner.call) and rival.rank == winner.rank:
+    for other in sorted(calls, key=lambda scoped: scoped.rank, reverse=True):
+        winner = best.setdefault(other.call.conflict_key or other.call, other)
+        if other.call.contradicts(winner.call) and other.rank == winner.rank:
             faults.append(
-                f"{winner.call.verb}() at {winner.call.origin} and at {rival.call.origin} both "
+                f"{winner.call.verb}() at {winner.call.origin} and at {other.call.origin} both "
                 "name it, and they disagree. Narrow the names or sites of one."
             )
-    won = [scoped for scoped in calls if best[scoped.call.contest or scoped.call] is scoped]
+    won = [scoped for scoped in calls if best[scoped.call.conflict_key or scoped.call] is scoped]
     if prod(len(one.alternatives) for one in won if isinstance(one.call, Avoid)) > _MOST_TERMS:
         return (), [
             f"would need more than the limit of {_MOST_TERMS} affinity terms, since each label of "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .._manifests.resource import Location
 from .._workloads.sections import Write
 from .._workloads.sites import Field, Layer, Pods, Site
-from .calls import Call, Preferring
+from .calls import Call, SoftAttract
 from .patches import SELECTING
 from .scopes import Calls, ScopedCall, winners
 
@@ -24,13 +24,13 @@ class Work(NamedTuple):
 class Wishes:
     def __init__(self, kind: str, pods: Pods, calls: Calls) -> None:
         layers = pods.writable.values()
-        can_prefer = pods.loan or any(
+        can_prefer = pods.workload_reference or any(
             pods.takes(layer, Field.PREFERRED_TERMS, if_needed=True) for layer in layers
         )
         self.without_place = [
             call
             for call in (scoped.call for scoped in calls)
-            if not call.suits(kind) or (isinstance(call, Preferring) and not can_prefer)
+            if not call.suits(kind) or (isinstance(call, SoftAttract) and not can_prefer)
         ]
         """These only warn, so nothing of them is written."""
         self.calls = tuple(scoped for scoped in calls if scoped.call not in self.without_place)
@@ -44,25 +44,27 @@ class Wishes:
             for path in named if scoped.sites else [None]:
                 self._positions[path].add(position)
         self._winners = cache(self._find_winners)
-        self._heirs: dict[Location, list[Site]] = defaultdict(list)
+        self._inheriting_sites: dict[Location, list[Site]] = defaultdict(list)
         for site in pods.sites:
             for layer in site.layers:
-                self._heirs[layer.location].append(site)
+                self._inheriting_sites[layer.location].append(site)
         # A borrowed selector is written by its lender.
         self._has_selector = any(
             layer.takes(Field.NODE_SELECTOR)
-            or (pods.loan and layer.rule(Field.NODE_SELECTOR) is not Write.UNREAD)
+            or (pods.workload_reference and layer.rule(Field.NODE_SELECTOR) is not Write.UNREAD)
             for layer in layers
         )
 
-    def heirs(self, layer: Layer) -> Sequence[Site]:
+    def inheriting_sites(self, layer: Layer) -> Sequence[Site]:
         """The sites that draw on a layer."""
-        return self._heirs.get(layer.location, ())
+        return self._inheriting_sites.get(layer.location, ())
 
     def fields_of(self, call: Call) -> list[Field]:
         """Where a call is written, if all goes well."""
         usable = [
-            one for one in call.steers if self._has_selector or one is not Field.NODE_SELECTOR
+            one
+            for one in call.target_fields
+            if self._has_selector or one is not Field.NODE_SELECTOR
         ]
         return [Field.TOLERATIONS] * bool(call.tolerations) + usable[:1]
 
@@ -80,10 +82,14 @@ class Wishes:
 
     def of_layer(self, layer: Layer, field: Field) -> Work:
         """What is written here by choice, and is for every site which draws on it."""
-        heirs = self.heirs(layer)
-        works = [self.of_site(site, field) for site in heirs] or [_work(self.at(layer), field)]
+        inheriting_sites = self.inheriting_sites(layer)
+        works = [self.of_site(site, field) for site in inheriting_sites] or [
+            _work(self.at(layer), field)
+        ]
         # What sites only inherit may also serve pods that we do not see.
-        is_shared = bool(heirs) and all(_only_inherits(site, layer) for site in heirs)
+        is_shared = bool(inheriting_sites) and all(
+            _only_inherits(site, layer) for site in inheriting_sites
+        )
 
         def common(lists: list[Calls]) -> Calls:
             candidates = (one for one in lists[0] if not (one.sites and is_shared))
@@ -103,7 +109,9 @@ def _work(calls: Calls, field: Field) -> Work:
     if field is Field.TOLERATIONS:
         return Work(tuple(scoped for scoped in calls if scoped.call.tolerations))
     overrides = (scoped for scoped in calls if scoped.call.drops_labels and field in SELECTING)
-    return Work(tuple(scoped for scoped in calls if field in scoped.call.steers), tuple(overrides))
+    return Work(
+        tuple(scoped for scoped in calls if field in scoped.call.target_fields), tuple(overrides)
+    )
 
 
 def _only_inherits(site: Site, layer: Layer) -> bool:
@@ -115,4 +123,4 @@ def _passes_over(scoped: ScopedCall, site: Site) -> bool:
     """A DaemonSet among other pods gets their pool's tolerations, and stays on every node."""
     if not site.is_daemon_set or scoped.call.reaches_daemon_sets or scoped.sites:
         return False
-    return not scoped.is_aimed or site.own.rule(Field.NODE_SELECTOR) is Write.NEVER
+    return not scoped.is_targeted or site.own.rule(Field.NODE_SELECTOR) is Write.NEVER

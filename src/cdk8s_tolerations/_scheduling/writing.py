@@ -11,39 +11,41 @@ from .._podspec.spread import spread_constraint
 from .._values.errors import TolerationsError, show
 from .._values.normalized import NormalizedToleration, not_a_list
 from .._values.requirement import Requirement, Requirements
-from .._workloads.merging import Blend
+from .._workloads.merging import MergeStrategy
 from .._workloads.sections import Write
 from .._workloads.sites import Field, Layer, sources, spec_of
-from .calls import Call, Pin, Preferring, Revoke, Spread, Tolerate
-from .diagnostics import Shortfall
-from .patches import Draft
+from .calls import Call, Pin, Revoke, SoftAttract, Spread, Tolerate
+from .diagnostics import WarningKind
+from .patches import ObjectPatches
 from .scopes import Calls
 from .wishes import Work
 
 
-def write(draft: Draft, layer: Layer, field: Field, work: Work, below: Sequence[Layer]) -> None:
+def write(
+    patches: ObjectPatches, layer: Layer, field: Field, work: Work, below: Sequence[Layer]
+) -> None:
     """A field that is new here starts as what it would hide of the layers `below`."""
-    carried = draft.carried.get((layer.location, field), frozenset())
-    draft.carried[layer.location, field] = carried | {scoped.call for scoped in work.calls}
-    untouched, edits = draft.resource, len(draft.edits)
-    is_inherited = take_over(draft, layer, field, below)
-    layer = draft.current(layer)
+    carried = patches.carried.get((layer.location, field), frozenset())
+    patches.carried[layer.location, field] = carried | {scoped.call for scoped in work.calls}
+    untouched, edits = patches.resource, len(patches.edits)
+    is_inherited = take_over(patches, layer, field, below)
+    layer = patches.current(layer)
     if field is Field.TOLERATIONS:
         own = layer.fields.get("tolerations")
-        value = _tolerations(draft, layer, work.calls, is_inherited=is_inherited)
+        value = _tolerations(patches, layer, work.calls, is_inherited=is_inherited)
     else:
         try:
             own = _checked(layer, field)
-            value = _STEER[field](own, work, draft.resource)
+            value = _STEER[field](own, work, patches.resource)
         except TolerationsError as error:
-            draft.refuse((*work.calls, *work.overrides)[0].call, layer.location, str(error))
+            patches.refuse((*work.calls, *work.overrides)[0].call, layer.location, str(error))
             return
     if (value or None) == (own or None):
-        draft.resource, draft.edits = untouched, draft.edits[:edits]
+        patches.resource, patches.edits = untouched, patches.edits[:edits]
     elif value:
-        draft.put((*layer.location, *layer.keys_to(field)), value)
+        patches.put((*layer.location, *layer.keys_to(field)), value)
     else:
-        draft.put((*layer.location, *_keys_to_remove(layer, field, below)), None)
+        patches.put((*layer.location, *_keys_to_remove(layer, field, below)), None)
 
 
 def _keys_to_remove(layer: Layer, field: Field, below: Sequence[Layer]) -> Sequence[str]:
@@ -57,27 +59,31 @@ def _keys_to_remove(layer: Layer, field: Field, below: Sequence[Layer]) -> Seque
     return keys
 
 
-def take_over(draft: Draft, layer: Layer, field: Field, below: Sequence[Layer]) -> bool:
+def take_over(patches: ObjectPatches, layer: Layer, field: Field, below: Sequence[Layer]) -> bool:
     """Copy into a layer what it inherits, if a value of its own would hide or garble that."""
-    if not below or draft.current(layer).has(field):
+    if not below or patches.current(layer).has(field):
         return False
     would_hide = sources(below, field) != sources(below, field, is_covered=True)
-    would_garble = field is not Field.NODE_SELECTOR and Blend.BY_POSITION in below[0].blend
+    would_garble = (
+        field is not Field.NODE_SELECTOR and MergeStrategy.BY_POSITION in below[0].strategy
+    )
     inherited = None
     whole = layer.keys_to_whole(field)
     with suppress(TolerationsError):  # lists that cannot be merged are refused later
         keys = field.keys[: len(field.keys) - len(layer.keys_to(field)) + len(whole)]
         inherited = dig(spec_of(below), *keys) if would_hide or would_garble else None
     if inherited:
-        draft.put((*layer.location, *whole), inherited)
+        patches.put((*layer.location, *whole), inherited)
     return bool(inherited)
 
 
-def _tolerations(draft: Draft, layer: Layer, calls: Calls, *, is_inherited: bool) -> object:
+def _tolerations(
+    patches: ObjectPatches, layer: Layer, calls: Calls, *, is_inherited: bool
+) -> object:
     location: Location = (*layer.location, "tolerations")
     own = layer.fields.get("tolerations")
     if not isinstance(own, list | None):
-        draft.refusals.append((location, not_a_list(own)))
+        patches.refusals.append((location, not_a_list(own)))
         return own
     additions: list[Wanted[Call]] = []
     revocations: list[Wanted[Call]] = []
@@ -86,15 +92,15 @@ def _tolerations(draft: Draft, layer: Layer, calls: Calls, *, is_inherited: bool
         wanted = [Wanted(call, toleration, distance, override) for toleration in call.tolerations]
         (revocations if isinstance(call, Revoke) else additions).extend(wanted)
     merged = merge(own or (), additions, revocations)
-    draft.revokers += merged.revokers
+    patches.revokers += merged.revokers
     for left_out, earlier in merged.overruled:
         detail = f"{earlier} comes before {NormalizedToleration.of(left_out.toleration)}"
-        draft.fall_short(left_out.cause, Shortfall.OVERRULED, detail)
-    obstacle = layer.component.obstacle
+        patches.warn(left_out.cause, WarningKind.OVERRULED, detail)
+    refusal = layer.section.refusal
     if is_inherited and not merged.tolerations:
-        obstacle = "with no list left, it would inherit the same one again. Tolerate something"
-    if obstacle and merged.tolerations != (own or []):
-        draft.refusals.append((location, f"cannot be changed: {obstacle}, or exclude() it."))
+        refusal = "with no list left, it would inherit the same one again. Tolerate something"
+    if refusal and merged.tolerations != (own or []):
+        patches.refusals.append((location, f"cannot be changed: {refusal}, or exclude() it."))
     return merged.tolerations
 
 
@@ -127,7 +133,7 @@ def _required_terms(own: Any, work: Work, _resource: Resource) -> object:
 
 
 def _preferred_terms(own: Any, work: Work, _resource: Resource) -> object:
-    calls = (scoped.call for scoped in work.calls if isinstance(scoped.call, Preferring))
+    calls = (scoped.call for scoped in work.calls if isinstance(scoped.call, SoftAttract))
     return preferring(own or [], (preference for call in calls for preference in call.preferences))
 
 

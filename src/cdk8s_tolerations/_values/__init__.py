@@ -1,1 +1,4 @@
-"""Tolerations, taints and their rules. Standard library only."""
+"""Tolerations, taints, label requirements and their rules, on the standard library alone.
+
+Read `toleration` first.
+"""

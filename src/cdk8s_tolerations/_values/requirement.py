@@ -95,12 +95,12 @@ def can_hold(requirements: Sequence[Requirement]) -> bool:
 def allowed_values(
     requirements: Iterable[Requirement], candidates: set[LabelValue]
 ) -> set[LabelValue]:
-    for requirement in less_looser_bounds(requirements):
+    for requirement in tightest_bounds(requirements):
         candidates = requirement.keep(candidates)
     return candidates
 
 
-def less_looser_bounds(requirements: Iterable[Requirement]) -> list[Requirement]:
+def tightest_bounds(requirements: Iterable[Requirement]) -> list[Requirement]:
     """The same condition on one label, with only the tightest of its Gt and of its Lt."""
     others: list[Requirement] = []
     tightest: dict[str, Requirement] = {}

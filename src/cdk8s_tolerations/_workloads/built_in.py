@@ -5,7 +5,7 @@ import re
 from .._manifests.resource import Resource, as_mapping, dig
 from .._values.errors import TolerationsError, show
 from .._values.syntax import check_text
-from .sections import Component, count, pods_of_job
+from .sections import Section, count, pods_of_job
 from .sites import Layer, Pods, Site
 
 _TEMPLATE = ("spec", "template", "spec")
@@ -24,7 +24,7 @@ BUILT_IN = {
 """Where each keeps its pod spec."""
 
 _GROUP_AND_KIND = re.compile(r"[a-z0-9.-]+/[A-Za-z][A-Za-z0-9-]*")
-_POD_SPEC = Component("spec")
+_POD_SPEC = Section("spec")
 _BARE_NAMES = {
     f"{group}/{kind}": kind
     for group, kinds in {

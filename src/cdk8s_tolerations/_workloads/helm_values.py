@@ -43,4 +43,4 @@ def _parsed(text: str) -> list[object]:
 
 def _is_off(values: Document, location: Location) -> bool:
     sections = (location[:depth] for depth in range(len(location) + 1))
-    return any(value_at(values, (*section, "enabled")) is False for section in sections)
+    return any(value_at(values, (*settings, "enabled")) is False for settings in sections)

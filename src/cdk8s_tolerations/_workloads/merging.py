@@ -11,7 +11,7 @@ from .._values.errors import TolerationsError
 _DEEPEST_FIELD = 12  # more than a pod spec needs, and a bound on the recursion
 
 
-class Blend(Flag):
+class MergeStrategy(Flag):
     REPLACE = 0
     """A field that is set replaces the one below it whole."""
     MERGE = auto()
@@ -27,33 +27,43 @@ class Blend(Flag):
     """The first required terms are ANDed, as by Rook's `mergeNodeAffinity`."""
 
 
-def blended(below: Document, above: Document, blend: Blend) -> Document:
+def merged_specs(below: Document, above: Document, strategy: MergeStrategy) -> Document:
     """Raises where the operator's own merge would fail."""
-    fields: Document = merged(below, above, blend) if Blend.MERGE in blend else below | above
+    fields: Document = (
+        merged(below, above, strategy) if MergeStrategy.MERGE in strategy else below | above
+    )
     lower, upper = as_list(below.get("tolerations")), as_list(above.get("tolerations"))
-    if lower and upper and Blend.JOIN_TOLERATIONS in blend:
+    if lower and upper and MergeStrategy.JOIN_TOLERATIONS in strategy:
         fields["tolerations"] = upper + lower
-    if lower and upper and Blend.BY_KEY in blend:
+    if lower and upper and MergeStrategy.BY_KEY in strategy:
         entries = _merged_by_key(lower, upper)
-        is_in_place = Blend.IN_PLACE in blend
+        is_in_place = MergeStrategy.IN_PLACE in strategy
         fields["tolerations"] = (
-            merged(upper, entries, Blend.BY_POSITION) if is_in_place else entries
+            merged(upper, entries, MergeStrategy.BY_POSITION) if is_in_place else entries
         )
-    if Blend.AND_AFFINITY in blend and "affinity" in below and "affinity" in above:
+    if MergeStrategy.AND_AFFINITY in strategy and "affinity" in below and "affinity" in above:
         both = (dig(layer, "affinity", "nodeAffinity") for layer in (below, above))
         fields["affinity"] = {"nodeAffinity": _anded(*map(as_mapping, both))}
     return fields
 
 
-def merged(below: Any, above: Any, blend: Blend = Blend.MERGE, depth: int = 0) -> Any:
+def merged(
+    below: Any, above: Any, strategy: MergeStrategy = MergeStrategy.MERGE, depth: int = 0
+) -> Any:
     if above is None:
         return below
     if depth > _DEEPEST_FIELD:
         return above
     if isinstance(below, dict) and isinstance(above, dict):
-        return below | {key: merged(below.get(key), above[key], blend, depth + 1) for key in above}
-    if Blend.BY_POSITION in blend and isinstance(below, list) and isinstance(above, list):
-        return [merged(low, high, blend, depth + 1) for low, high in zip_longest(below, above)]
+        return below | {
+            key: merged(below.get(key), above[key], strategy, depth + 1) for key in above
+        }
+    if (
+        MergeStrategy.BY_POSITION in strategy
+        and isinstance(below, list)
+        and isinstance(above, list)
+    ):
+        return [merged(low, high, strategy, depth + 1) for low, high in zip_longest(below, above)]
     return above
 
 

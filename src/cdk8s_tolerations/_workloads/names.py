@@ -63,7 +63,7 @@ class NameIndex(Generic[_Value]):
                     yield value
 
 
-class Neighbours:
+class ObjectIndex:
     """Where several objects would do, the nearest counts: in the same construct, or file."""
 
     def __init__(self, resources: Iterable[Resource]) -> None:

@@ -14,14 +14,14 @@ from .._manifests.resource import (
     mappings_in,
     value_at,
 )
-from .._podspec.placeholders import why_unsettled
+from .._podspec.placeholders import placeholder_reason
 from .._podspec.selection import AFFINITIES, selector_constraints
 from .._values.errors import TolerationsError, show
 from .built_in import BUILT_IN, built_in_pods, kind_name
-from .merging import Blend, blended, merged
-from .names import Neighbours
+from .merging import MergeStrategy, merged, merged_specs
+from .names import ObjectIndex
 from .registry import Kinds
-from .sections import Component, Kind, Reference, Write, follow, path_to, places
+from .sections import Kind, Reference, Section, Write, follow, path_to, places
 from .sites import Layer, Pods, Site, spec_of
 
 _INSTALLERS = {
@@ -74,7 +74,7 @@ _KINDS_WITHOUT_PODS = {
 def resolve(
     resource: Resource,
     kinds: Kinds,
-    neighbours: Neighbours,
+    object_index: ObjectIndex,
     as_edited: Callable[[Reference], Reference] = lambda reference: reference,
 ) -> Pods:
     if not resource.is_manifest:
@@ -82,7 +82,7 @@ def resolve(
     if (name := kind_name(resource.group_kind)) in BUILT_IN:
         return built_in_pods(name, resource)
     if kind := kinds.of(resource):
-        references = list(map(as_edited, kind.references(resource, neighbours)))
+        references = list(map(as_edited, kind.references(resource, object_index)))
         return _Walk(resource, kind, references).pods()
     if meant := kinds.miscased(resource):
         return Pods(not_judged=[f"The entry {show(meant)} is in another case than its kind."])
@@ -93,45 +93,45 @@ class _Walk:
     def __init__(self, resource: Resource, kind: Kind, references: Sequence[Reference]) -> None:
         self._resource, self._kind, self._references = resource, kind, references
         self._document = resource.data
-        """The object with all that it borrows, which decides what components it has."""
+        """The object with all that it refers to, which decides what sections it has."""
         for reference in references:
-            if reference.lender:
+            if reference.referenced:
                 self._document = _laid_over(self._document, reference.target, reference)
-        self._components = kind.components(self._document)
-        self._taught = [Component(path, is_exact=False) for path in kind.pod_paths]
+        self._sections = kind.sections(self._document)
+        self._taught = [Section(path, is_exact=False) for path in kind.pod_paths]
         self._known = {
-            location: component
-            for component in (self._components if self._taught else ())
-            for location, _ in places(self._document, component.path)
+            location: section
+            for section in (self._sections if self._taught else ())
+            for location, _ in places(self._document, section.path)
         }
 
     def pods(self) -> Pods:
         sites: dict[str | None, Site] = {}
-        gaps = [_missing(reference) for reference in self._references if not reference.lender]
-        makers = [component for component in self._components if component.makes_pods]
-        sections = [
-            (component, *found)
-            for component in makers
-            for found in _sections(component, self._document)
+        gaps = [_missing(reference) for reference in self._references if not reference.referenced]
+        makers = [section for section in self._sections if section.makes_pods]
+        found_at = [
+            (section, *found)
+            for section in makers
+            for found in _settings_of(section, self._document)
         ]
-        sections += (
-            (component, {}, location)
-            for component in self._taught
-            for location, _ in places(self._resource.data, component.path)
+        found_at += (
+            (section, {}, location)
+            for section in self._taught
+            for location, _ in places(self._resource.data, section.path)
             if location not in self._known
         )
-        for component, section, location in sections:
-            if not (component.when(section) and component.runs_when(section)):
+        for section, settings, location in found_at:
+            if not (section.when(settings) and section.runs_when(settings)):
                 continue
             if location:
-                sites[dotted(location)] = self._site(component, section, location)
-            elif not gaps or not self._missing_under(tuple(component.path.split("."))):
-                gaps.append(f"It has no pod template at {component.path.replace('?', '')}.")
+                sites[dotted(location)] = self._site(section, settings, location)
+            elif not gaps or not self._missing_under(tuple(section.path.split("."))):
+                gaps.append(f"It has no pod template at {section.path.replace('?', '')}.")
         gaps += (site.not_judged for site in sites.values() if site.not_judged)
-        if not sections and not gaps and self._kind.needs_pods:
+        if not found_at and not gaps and self._kind.needs_pods:
             if makers or self._references:
                 gaps.append("It has no pod template where its kind keeps one.")
-            elif not self._components:
+            elif not self._sections:
                 gaps.append("No path from add_pod_path() leads anywhere in it.")
         writable = {layer.location: layer for layer in self._writable_layers()}
         return Pods(
@@ -144,39 +144,42 @@ class _Walk:
 
     def _writable_layers(self) -> Iterator[Layer]:
         data = self._resource.data
-        for component in self._components:
-            if component.fields is not None:
+        for section in self._sections:
+            if section.fields is not None:
                 continue
-            for section, location in _sections(component, data):
-                if location is None or not component.when(section):
+            for settings, location in _settings_of(section, data):
+                if location is None or not section.when(settings):
                     continue
-                may_create = component.creates and component.runs_when(section)
+                may_create = section.creates and section.runs_when(settings)
                 if may_create or value_at(data, location) is not None:
-                    yield self._layer(component, location, is_written=True)
-        for component in self._taught:
-            for location, _ in places(data, component.path):
-                allowed = _opted_in(self._known.get(location, component))
+                    yield self._layer(section, location, is_written=True)
+        for section in self._taught:
+            for location, _ in places(data, section.path):
+                allowed = _opted_in(self._known.get(location, section))
                 yield self._layer(allowed, location, is_written=True)
 
-    def _site(self, component: Component, section: Document, location: Location) -> Site:
-        own = self._layer(component, location)
+    def _site(self, section: Section, settings: Document, location: Location) -> Site:
+        own = self._layer(section, location)
         above: list[Layer] = []
-        for other, blend in component.overridden_by:
+        for other, strategy in section.overridden_by:
             for layer in self._layers(other, location):
-                (above[0] if above else own).blend = blend
+                (above[0] if above else own).strategy = strategy
                 above.insert(0, layer)
         below = [
-            replace(layer, blend=blend)
-            for other, blend in component.inherits
+            replace(layer, strategy=strategy)
+            for other, strategy in section.inherits
             for layer in self._layers(other, location)
         ]
         try:
-            spec, merge_fault = blended(spec_of([own, *below]), spec_of(above), own.blend), None
+            spec, merge_fault = (
+                merged_specs(spec_of([own, *below]), spec_of(above), own.strategy),
+                None,
+            )
         except TolerationsError as error:
             spec, merge_fault = own.own_spec(), str(error)
 
-        is_exact = self._kind.is_exact and component.is_exact
-        if resources := component.resources_in(section):
+        is_exact = self._kind.is_exact and section.is_exact
+        if resources := section.resources_in(settings):
             # Containers beside them may patch the operator's own or add to them: we cannot tell.
             is_exact &= not any(stated for _, stated in follow(spec, "containers.*.resources"))
             spec["containers"] = [{"name": "main", "resources": stated} for stated in resources]
@@ -186,90 +189,95 @@ class _Walk:
             labels=as_mapping(spec.pop("labels", None)),
             spec=spec,
             own=own,
-            replicas=component.replicas_in(section),
-            is_daemon_set=component.is_daemon_set(section),
+            replicas=section.replicas_in(settings),
+            is_daemon_set=section.is_daemon_set(settings),
             is_exact=is_exact,
             above=above,
             below=below,
             merge_fault=merge_fault,
         )
-        inherited = (tuple(other.path.split(".")) for other, _ in component.inherits)
+        inherited = (tuple(other.path.split(".")) for other, _ in section.inherits)
         if missing := next(filter(None, map(self._missing_under, (location, *inherited))), None):
             site.not_judged = _missing(missing)
-        elif why := component.not_judged or why_unsettled(spec):
+        elif why := section.not_judged or placeholder_reason(spec):
             site.not_judged = f"The pods of {site.path} are not placed, because {why}."
         return site
 
-    def _layers(self, component: Component, near: Location) -> Iterator[Layer]:
-        if component.fields is not None:
-            yield Layer(tuple(component.path.split(".")), component, component.fields)
+    def _layers(self, section: Section, near: Location) -> Iterator[Layer]:
+        if section.fields is not None:
+            yield Layer(tuple(section.path.split(".")), section, section.fields)
         else:
-            for location, _ in places(self._document, component.path, near):
-                yield self._layer(component, location)
+            for location, _ in places(self._document, section.path, near):
+                yield self._layer(section, location)
 
-    def _layer(
-        self, component: Component, location: Location, *, is_written: bool = False
-    ) -> Layer:
-        """The object's own mapping over those that it borrows, or else the nearest of them."""
-        own = _layer_in(self._resource.data, location, component)
+    def _layer(self, section: Section, location: Location, *, is_written: bool = False) -> Layer:
+        """The object's own mapping over those that it refers to, or else the nearest of them."""
+        own = _layer_in(self._resource.data, location, section)
         is_there = value_at(self._resource.data, location) is not None
         stack = [own] if is_there or is_written else []
         for reference in self._references:
             depth = len(reference.target)
             rest = location[depth:]
-            if not reference.lender or location[:depth] != reference.target:
+            if not reference.referenced or location[:depth] != reference.target:
                 continue
             if stack and any(isinstance(step, int) for step in rest):
-                continue  # a list replaces a borrowed one whole
+                continue  # a list replaces a referenced one whole
             if reference.source is None:
                 stack = stack or [own]  # a place for edits, over the defaults
-            elif reference.blend is None and not is_written:
+            elif reference.strategy is None and not is_written:
                 stack = []
-            lent = _layer_in(reference.fields, rest, component, reference)
-            stack.append(replace(lent, blend=reference.blend or Blend.REPLACE))
-        top, *beneath = stack or [own]
+            layer = _layer_in(reference.fields, rest, section, reference)
+            stack.append(replace(layer, strategy=reference.strategy or MergeStrategy.REPLACE))
+        top, *inherited = stack or [own]
         names = list(_item_names(self._document, location))
         return replace(
-            top, blend=Blend.REPLACE, beneath=beneath, path=dotted(location), names=names
+            top,
+            strategy=MergeStrategy.REPLACE,
+            inherited=inherited,
+            path=dotted(location),
+            names=names,
         )
 
     def _missing_under(self, location: Location) -> Reference | None:
-        """The object that would lend this place, if it is not among the manifests."""
+        """The object that would fill this place, if it is not among the manifests."""
         steps = path_to(location).replace("?", "").split(".")
         for reference in self._references:
-            if not reference.lender and tuple(steps[: len(reference.target)]) == reference.target:
+            if (
+                not reference.referenced
+                and tuple(steps[: len(reference.target)]) == reference.target
+            ):
                 return reference
         return None
 
 
-def _sections(component: Component, data: Document) -> Iterator[tuple[Document, Location | None]]:
+def _settings_of(section: Section, data: Document) -> Iterator[tuple[Document, Location | None]]:
     """Each section that the object has, and where its fields go unless that is malformed."""
-    depth = component.section_path.count(".") + 1
+    depth = section.settings_path.count(".") + 1
     within: dict[Location, list[Location | None]] = {}
-    for location, _ in places(data, component.path):
+    for location, _ in places(data, section.path):
         within.setdefault(location[:depth], []).append(location)
-    for start, section in follow(data, component.section_path):
-        if isinstance(section, dict):
-            yield from ((section, location) for location in within.get(start) or [None])
+    for start, settings in follow(data, section.settings_path):
+        if isinstance(settings, dict):
+            yield from ((settings, location) for location in within.get(start) or [None])
 
 
-def _opted_in(component: Component) -> Component:
+def _opted_in(section: Section) -> Section:
     """To name a known place in `add_pod_path` is to allow the writes that we would not dare."""
     selector, affinity = (
         Write.ALWAYS if rule is Write.NEVER else rule
-        for rule in (component.node_selector, component.affinity)
+        for rule in (section.node_selector, section.affinity)
     )
-    return replace(component, tolerations=Write.ALWAYS, node_selector=selector, affinity=affinity)
+    return replace(section, tolerations=Write.ALWAYS, node_selector=selector, affinity=affinity)
 
 
 def _layer_in(
-    root: Document, at: Location, component: Component, lent_by: Reference | None = None
+    root: Document, at: Location, section: Section, reference: Reference | None = None
 ) -> Layer:
     fields = as_mapping(value_at(root, at))
-    location = (*(lent_by.source or ()), *at) if lent_by else at
+    location = (*(reference.source or ()), *at) if reference else at
     is_pod_spec = len(location) > 1 and location[-1] == "spec"
     template = value_at(root, at[:-1]) if is_pod_spec else fields
-    return Layer(location, component, fields, template, lent_by=lent_by)
+    return Layer(location, section, fields, template, reference=reference)
 
 
 def _item_names(node: Any, location: Location) -> Iterator[str]:
@@ -280,9 +288,9 @@ def _item_names(node: Any, location: Location) -> Iterator[str]:
 
 
 def _laid_over(node: Document, target: Location, reference: Reference) -> Any:
-    """A copy of the document, with the borrowed mapping below its own at `target`."""
+    """A copy of the document, with the referenced mapping below its own at `target`."""
     if not target:
-        return reference.fields if reference.blend is None else merged(reference.fields, node)
+        return reference.fields if reference.strategy is None else merged(reference.fields, node)
     below = as_mapping(node.get(str(target[0])))
     return node | {target[0]: _laid_over(below, target[1:], reference)}
 

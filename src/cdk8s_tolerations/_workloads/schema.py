@@ -14,8 +14,8 @@ from .._manifests.resource import Document, Location, dotted, mappings_in
 from .._values.errors import TolerationsError, show, suggest
 from .._values.syntax import check_fields, check_text
 from .built_in import check_custom_kind
-from .merging import Blend
-from .sections import Component, Condition, Kind, Write, check_path, count, when
+from .merging import MergeStrategy
+from .sections import Condition, Kind, Section, Write, check_path, count, when
 
 _EXAMPLE = "example.com/Widget: {pods: [{path: spec.template.spec}]}"
 
@@ -28,7 +28,7 @@ class _MistakeError(Exception):
 def read_custom_resources(source: object) -> dict[str, Kind]:
     if isinstance(source, Mapping):
         try:
-            return _Reader(has_hooks=False).kinds(source)
+            return _Reader(is_bundled=False).kinds(source)
         except _MistakeError as mistake:
             raise TolerationsError(f"{dotted(mistake.location)}: {mistake.message}") from None
     if not isinstance(source, str | os.PathLike):
@@ -36,21 +36,21 @@ def read_custom_resources(source: object) -> dict[str, Kind]:
             f"{show(source)} does not describe custom resources. Give a file's path, or a mapping."
         )
     with reading(path := os.fspath(source)):
-        return _read_text(read_text(path), path, has_hooks=False)
+        return _read_text(read_text(path), path, is_bundled=False)
 
 
 def read_bundled() -> dict[str, Kind]:
     kinds: dict[str, Kind] = {}
     for file in resources.files(__package__).joinpath("data").iterdir():
-        kinds |= _read_text(file.read_text("utf-8"), file.name, has_hooks=True)
+        kinds |= _read_text(file.read_text("utf-8"), file.name, is_bundled=True)
     return dict(sorted(kinds.items()))
 
 
-def _read_text(text: str, name: str, *, has_hooks: bool) -> dict[str, Kind]:
+def _read_text(text: str, name: str, *, is_bundled: bool) -> dict[str, Kind]:
     parsed, kinds = parse_text(text, name), dict[str, Kind]()
     for index, document in enumerate(parsed.documents):
         try:
-            found = {} if document is None else _Reader(has_hooks=has_hooks).kinds(document)
+            found = {} if document is None else _Reader(is_bundled=is_bundled).kinds(document)
             repeats: list[Location] = [(kind,) for kind in found if kind in kinds]
             for at, mapping in mappings_in(document) if found and parsed.repeats else ():
                 repeats += ((*at, repeat.key) for repeat in parsed.repeats.get(id(mapping), ()))
@@ -66,26 +66,26 @@ def _read_text(text: str, name: str, *, has_hooks: bool) -> dict[str, Kind]:
 
 
 class _Reader:
-    def __init__(self, *, has_hooks: bool) -> None:
-        self._has_hooks = has_hooks
+    def __init__(self, *, is_bundled: bool) -> None:
+        self._is_bundled = is_bundled
         self._at: Location = ()
         # By each key of the file: the field that it sets, and how its value is read.
         self._kind_keys: dict[str, tuple[str, Callable[[Any], object]]] = {
-            "pods": ("components", self._or_hook(self._components)),
+            "pods": ("sections", self._or_function(self._sections)),
             "exact": ("is_exact", _flag),
             "needs_pods": ("needs_pods", _flag),
             "source": ("source", _text),
             "refused_operators": ("refused_operators", _list_of(_text)),
-            "references": ("references", self._or_hook(_no_hook)),
+            "references": ("references", self._or_function(_refuse_function)),
         }
         self._pod_keys: dict[str, tuple[str, Callable[[Any], object]]] = {
             "path": ("path", check_path),
             "makes_pods": ("makes_pods", _flag),
-            "section": ("section", _plain_path),
+            "section": ("settings", _plain_path),
             "when": ("when", _condition),
-            "runs_when": ("runs_when", self._or_hook(_condition)),
+            "runs_when": ("runs_when", self._or_function(_condition)),
             "create": ("creates", _flag),
-            "replicas": ("replicas", self._or_hook(_replicas)),
+            "replicas": ("replicas", self._or_function(_replicas)),
             "resources": ("resources", _list_of(_plain_path)),
             "daemon_set": ("is_daemon_set", _condition),
             "tolerations": ("tolerations", _write),
@@ -110,7 +110,7 @@ class _Reader:
                 kinds[name] = Kind(**fields, written=entry)
         return kinds
 
-    def _components(self, given: object) -> Callable[[Document], list[Component]]:
+    def _sections(self, given: object) -> Callable[[Document], list[Section]]:
         if not isinstance(given, list | tuple) or not given:
             raise TolerationsError(
                 f'{show(given)} lists no pods. Write "- path: spec.template.spec".'
@@ -121,20 +121,20 @@ class _Reader:
                 rows.append(self._fields(row, self._pod_keys, "pods item", "path"))
         by_path = {row["path"]: _without_inheritance(row) for row in rows}
         parents = {row["path"]: row["inherits"] for row in rows if "inherits" in row}
-        holders: list[Component] = []
-        components: list[Component] = []
+        holders: list[Section] = []
+        sections: list[Section] = []
         for index, row in enumerate(rows):
-            component, layers = _without_inheritance(row), []
+            section, layers = _without_inheritance(row), []
             with self._within(index):
-                _check_section(component)
+                _check_settings_path(section)
                 for path in _ancestors(row, parents):
-                    _check_inherited(path, component.path)
+                    _check_inherited(path, section.path)
                     if path not in by_path:
-                        by_path[path] = _holder(path, component)
+                        by_path[path] = _holder(path, section)
                         holders.append(by_path[path])
-                    layers.append((by_path[path], Blend.REPLACE))
-            components.append(replace(component, inherits=layers))
-        return lambda _document: [*holders, *components]
+                    layers.append((by_path[path], MergeStrategy.REPLACE))
+            sections.append(replace(section, inherits=layers))
+        return lambda _document: [*holders, *sections]
 
     def _fields(
         self,
@@ -154,12 +154,12 @@ class _Reader:
                 fields[name] = read(value)
         return fields
 
-    def _or_hook(self, read: Callable[[Any], object]) -> Callable[[Any], object]:
+    def _or_function(self, read: Callable[[Any], object]) -> Callable[[Any], object]:
         def read_either(given: object) -> object:
             if not (isinstance(given, str) and given.endswith("()")):
                 return read(given)
-            if not self._has_hooks:
-                _no_hook(given)
+            if not self._is_bundled:
+                _refuse_function(given)
             module, _, function = given.removesuffix("()").partition(".")
             return getattr(importlib.import_module(f".operators.{module}", __package__), function)
 
@@ -175,10 +175,10 @@ class _Reader:
         self._at = self._at[:-1]
 
 
-def _without_inheritance(row: Mapping[str, Any]) -> Component:
+def _without_inheritance(row: Mapping[str, Any]) -> Section:
     names = ("tolerations", "node_selector", "affinity") if row.get("inherits") else ()
     fields: dict[str, Any] = {**dict.fromkeys(names, Write.IF_NEEDED), **row, "inherits": ()}
-    return Component(**fields)
+    return Section(**fields)
 
 
 def _ancestors(row: Mapping[str, Any], parents: Mapping[str, list[str]]) -> list[str]:
@@ -189,40 +189,40 @@ def _ancestors(row: Mapping[str, Any], parents: Mapping[str, list[str]]) -> list
     return found
 
 
-def _holder(path: str, heir: Component) -> Component:
-    """What `inherits` names has the shape of its heir."""
+def _holder(path: str, inheriting: Section) -> Section:
+    """What `inherits` names has the shape of the section that inherits it."""
     tolerations, selector, affinity = (
         Write.ALWAYS if rule is Write.IF_NEEDED else rule
-        for rule in (heir.tolerations, heir.node_selector, heir.affinity)
+        for rule in (inheriting.tolerations, inheriting.node_selector, inheriting.affinity)
     )
-    return Component(
+    return Section(
         path,
         makes_pods=False,
         tolerations=tolerations,
         node_selector=selector,
         affinity=affinity,
-        node_selector_at=heir.node_selector_at,
-        node_affinity_at=heir.node_affinity_at,
+        node_selector_at=inheriting.node_selector_at,
+        node_affinity_at=inheriting.node_affinity_at,
     )
 
 
-def _check_section(component: Component) -> None:
-    if not f"{component.path}.".replace("?", "").startswith(f"{component.section_path}."):
+def _check_settings_path(section: Section) -> None:
+    if not f"{section.path}.".replace("?", "").startswith(f"{section.settings_path}."):
         raise TolerationsError(
-            f"section={show(component.section)} does not hold the path. Give the start of the path."
+            f"section={show(section.settings)} does not hold the path. Give the start of the path."
         )
 
 
-def _check_inherited(path: str, heir: str) -> None:
+def _check_inherited(path: str, inheriting: str) -> None:
     through_stars = path[: path.rfind("*") + 1]
-    if path == heir or not heir.startswith(through_stars):
+    if path == inheriting or not inheriting.startswith(through_stars):
         raise TolerationsError(
             f"inherits leads to {show(path)}, which is not one other place. "
             'It may have a "*" only where it starts as the path does.'
         )
 
 
-def _no_hook(given: object) -> None:
+def _refuse_function(given: object) -> None:
     raise TolerationsError(f"{show(given)} takes a hook, which only a bundled kind has. Drop it.")
 
 
@@ -243,7 +243,7 @@ def _plain_path(given: object) -> str:
 
 
 def _replicas(given: object) -> object:
-    return _plain_path(given) if count(given) is None else lambda _section: given
+    return _plain_path(given) if count(given) is None else lambda _settings: given
 
 
 def _keys(given: object) -> tuple[str, ...]:
@@ -258,7 +258,7 @@ def _write(given: object) -> Write:
 
 def _condition(given: object) -> Condition:
     if isinstance(given, bool):
-        return lambda _section: given
+        return lambda _settings: given
     if not isinstance(given, Mapping) or any(
         isinstance(value, Mapping) for value in given.values()
     ):

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 from .._manifests.resource import Document, Location, Resource, dig
 from .._values.errors import TolerationsError, show
 from .._values.syntax import check_text
-from .merging import Blend
-from .names import Neighbours
+from .merging import MergeStrategy
+from .names import ObjectIndex
 
 Condition: TypeAlias = Callable[[Document], bool]
 
@@ -38,29 +38,29 @@ class Write(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Component:
+class Section:
     """A path to the mappings that hold some pods' `tolerations`, `nodeSelector` and `affinity`.
 
     The pods run though what follows a `?` is absent. The conditions, `replicas` and `resources`
-    read the component's section.
+    read the mapping at `settings_path`.
     """
 
     path: str
     _: KW_ONLY
     makes_pods: bool = True
     """False where it only holds fields for others to inherit."""
-    section: str | None = None
+    settings: str | None = None
     """By default, the path up to its `?`, or else the path less a closing `.template.spec`."""
-    when: Condition = lambda _section: True
+    when: Condition = lambda _settings: True
     """Otherwise it makes no pods, and is not edited."""
-    runs_when: Condition = lambda _section: True
+    runs_when: Condition = lambda _settings: True
     """Otherwise it makes no pods, but what is there is edited, to be ready when it does."""
     creates: bool = True
     """False where no source shows that it is harmless to create what follows the `?`."""
     replicas: str | Callable[[Document], int | None] = "replicas"
     resources: Sequence[str] | Callable[[Document], list[Any]] = ()
     """Where each container's resources stand, if the path is no pod spec."""
-    is_daemon_set: Condition = lambda _section: False
+    is_daemon_set: Condition = lambda _settings: False
     tolerations: Write = Write.ALWAYS
     node_selector: Write = Write.ALWAYS
     affinity: Write = Write.ALWAYS
@@ -68,9 +68,9 @@ class Component:
     node_affinity_at: tuple[str, ...] = ("affinity", "nodeAffinity")
     merges_affinity: bool = False
     """Whether it inherits required and preferred terms each by itself, not a whole `affinity`."""
-    inherits: Sequence[tuple[Component, Blend]] = ()
+    inherits: Sequence[tuple[Section, MergeStrategy]] = ()
     """What lies below its own fields, the nearest first."""
-    overridden_by: Sequence[tuple[Component, Blend]] = ()
+    overridden_by: Sequence[tuple[Section, MergeStrategy]] = ()
     """What lies above them, the nearest first."""
     fields: Document | None = None
     """What the place amounts to, where the object has text there. It cannot be edited."""
@@ -78,48 +78,48 @@ class Component:
     """False where these pods may never be made, or not in this namespace."""
     not_judged: str | None = None
     """Why the object does not tell where these pods go."""
-    obstacle: str | None = None
+    refusal: str | None = None
     """Why a change to the tolerations here would not reach the pods intact."""
     advice: str | None = None
     """What to do when its pods cannot be reached."""
 
     @property
-    def section_path(self) -> str:
+    def settings_path(self) -> str:
         before_mark, mark, _ = self.path.partition("?")
-        return self.section or (before_mark if mark else self.path.removesuffix(".template.spec"))
+        return self.settings or (before_mark if mark else self.path.removesuffix(".template.spec"))
 
-    def replicas_in(self, section: Document) -> int | None:
+    def replicas_in(self, settings: Document) -> int | None:
         if callable(self.replicas):
-            return self.replicas(section)
-        return count(dig(section, *self.replicas.split(".")))
+            return self.replicas(settings)
+        return count(dig(settings, *self.replicas.split(".")))
 
-    def resources_in(self, section: Document) -> list[Any]:
+    def resources_in(self, settings: Document) -> list[Any]:
         if callable(self.resources):
-            return self.resources(section)
-        found = (value for path in self.resources for _, value in follow(section, path))
+            return self.resources(settings)
+        found = (value for path in self.resources for _, value in follow(settings, path))
         return [value for value in found if value and isinstance(value, dict)]
 
 
 class Reference(NamedTuple):
     """A mapping of another object, which lies below the one at `target` in this object."""
 
-    lender: Resource | None
+    referenced: Resource | None
     """`None` if it is not among the manifests."""
     title: str
-    """What a message calls the lender."""
+    """What a message calls the referenced object."""
     fields: Document
     target: Location
     source: Location | None
-    """Where the lender has `fields`. `None` for an operator's defaults, which no call edits."""
-    blend: Blend | None = None
-    """`None` where the pods get the lender's mapping whole, and nothing of this object's."""
+    """Where that object has `fields`. `None` for an operator's defaults, which no call edits."""
+    strategy: MergeStrategy | None = None
+    """`None` where the pods get the referenced mapping whole, and nothing of this object's."""
     is_copyable: bool = False
-    """Whether a copy at `target` would take the place of the lender's mapping."""
+    """Whether a copy at `target` would take the place of the referenced mapping."""
 
 
 @dataclass(frozen=True)
 class Kind:
-    components: Callable[[Document], Sequence[Component]]
+    sections: Callable[[Document], Sequence[Section]]
     """Where two lead to one place, the later one says how it is written."""
     _: KW_ONLY
     source: str | None = None
@@ -127,8 +127,8 @@ class Kind:
     is_exact: bool = False
     """The source shows that the operator adds no toleration and drops no selector."""
     needs_pods: bool = True
-    """False where it is no mistake that an object has none of the components."""
-    references: Callable[[Resource, Neighbours], Iterable[Reference]] = lambda *_objects: ()
+    """False where it is no mistake that an object has none of the sections."""
+    references: Callable[[Resource, ObjectIndex], Iterable[Reference]] = lambda *_objects: ()
     """The nearest first."""
     pod_paths: Sequence[str] = ()
     """What `add_pod_path` adds."""
@@ -141,15 +141,15 @@ class Kind:
 def when(fields: Document) -> Condition:
     """Each path has one of its values. `None` is an absent field, and `"*"` any that is set."""
 
-    def holds(section: Document, path: str, wanted: object) -> bool:
+    def holds(settings: Document, path: str, wanted: object) -> bool:
         choices = wanted if isinstance(wanted, list) else [wanted]
         return any(
             value is not None if choice == "*" else type(value) is type(choice) and value == choice
-            for value in [value for _, value in follow(section, path)] or [None]
+            for value in [value for _, value in follow(settings, path)] or [None]
             for choice in choices
         )
 
-    return lambda section: all(holds(section, *field) for field in fields.items())
+    return lambda settings: all(holds(settings, *field) for field in fields.items())
 
 
 def count(value: object) -> int | None:

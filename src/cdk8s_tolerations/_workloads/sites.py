@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from .._manifests.resource import Document, Location, Resource, dig
 from .._podspec.selection import PREFERRED, REQUIRED
 from .._values.errors import show
-from .merging import Blend, blended
-from .sections import Component, Reference, Write
+from .merging import MergeStrategy, merged_specs
+from .sections import Reference, Section, Write
 
 _READ_AS_THEY_ARE = (
     "containers",
@@ -30,7 +30,9 @@ _READ_AS_THEY_ARE = (
     "schedulingGates",
     "topologySpreadConstraints",
 )
-_KEEPS_LOWER_LIST = Blend.JOIN_TOLERATIONS | Blend.BY_KEY | Blend.BY_POSITION
+_KEEPS_LOWER_LIST = (
+    MergeStrategy.JOIN_TOLERATIONS | MergeStrategy.BY_KEY | MergeStrategy.BY_POSITION
+)
 
 
 class Field(Enum):
@@ -60,18 +62,18 @@ class Layer:
     """One mapping that holds pod fields. It is empty if it is yet to be created."""
 
     location: Location
-    component: Component
+    section: Section
     fields: Document
     template: object = None
     """The mapping with its pods' `metadata`."""
-    blend: Blend = Blend.REPLACE
+    strategy: MergeStrategy = MergeStrategy.REPLACE
     """How the layers above lie over this one."""
-    beneath: Sequence[Layer] = ()
+    inherited: Sequence[Layer] = ()
     """The same place in the objects that this one refers to."""
-    lent_by: Reference | None = None
+    reference: Reference | None = None
     """Set where `location` is in another object."""
     path: str = ""
-    """Where the object has it or borrows it, as a finding prints that."""
+    """Where the object has it or inherits it, as a finding prints that."""
     names: Sequence[str] = ()
     """Those of the list items on that path."""
 
@@ -88,20 +90,20 @@ class Layer:
         if field in (Field.TOLERATIONS, Field.SPREAD):
             return field.keys
         if field is Field.NODE_SELECTOR:
-            return self.component.node_selector_at
-        return (*self.component.node_affinity_at, *_BELOW_NODE_AFFINITY[field])
+            return self.section.node_selector_at
+        return (*self.section.node_affinity_at, *_BELOW_NODE_AFFINITY[field])
 
     def keys_to_whole(self, field: Field) -> tuple[str, ...]:
         """The keys to what replaces an inherited value once it is set: all of an `affinity`."""
-        if field not in _BELOW_NODE_AFFINITY or self.component.merges_affinity:
+        if field not in _BELOW_NODE_AFFINITY or self.section.merges_affinity:
             return self.keys_to(field)
-        return self.component.node_affinity_at[:-1] or self.component.node_affinity_at
+        return self.section.node_affinity_at[:-1] or self.section.node_affinity_at
 
     def rule(self, field: Field) -> Write:
         if field in (Field.TOLERATIONS, Field.SPREAD):
-            return self.component.tolerations
+            return self.section.tolerations
         is_selector = field is Field.NODE_SELECTOR
-        return self.component.node_selector if is_selector else self.component.affinity
+        return self.section.node_selector if is_selector else self.section.affinity
 
     def has(self, field: Field) -> bool:
         value = dig(self.fields, *self.keys_to_whole(field))
@@ -117,23 +119,23 @@ class Layer:
     def shows_through(self, field: Field) -> bool:
         """Whether its value still counts when a layer above has one too."""
         if field is Field.TOLERATIONS:
-            return bool(self.blend & _KEEPS_LOWER_LIST)
+            return bool(self.strategy & _KEEPS_LOWER_LIST)
         if field is Field.NODE_SELECTOR:
-            return Blend.MERGE in self.blend
-        return bool(self.blend & (Blend.AND_AFFINITY | Blend.BY_POSITION))
+            return MergeStrategy.MERGE in self.strategy
+        return bool(self.strategy & (MergeStrategy.AND_AFFINITY | MergeStrategy.BY_POSITION))
 
     def own_spec(self) -> Document:
         """What it says about scheduling, in the shape of a PodSpec, with its pods' `labels`."""
-        component, fields = self.component, self.fields
+        section, fields = self.section, self.fields
         spec = {name: fields.get(name) for name in _READ_AS_THEY_ARE}
-        if component.tolerations is not Write.UNREAD:
+        if section.tolerations is not Write.UNREAD:
             spec["tolerations"] = fields.get("tolerations")
-        if component.node_selector is not Write.UNREAD:
-            spec["nodeSelector"] = dig(fields, *component.node_selector_at)
-        if component.affinity is not Write.UNREAD:
-            if holder := component.node_affinity_at[:-1]:
+        if section.node_selector is not Write.UNREAD:
+            spec["nodeSelector"] = dig(fields, *section.node_selector_at)
+        if section.affinity is not Write.UNREAD:
+            if holder := section.node_affinity_at[:-1]:
                 spec["affinity"] = dig(fields, *holder)
-            elif (node_affinity := dig(fields, *component.node_affinity_at)) is not None:
+            elif (node_affinity := dig(fields, *section.node_affinity_at)) is not None:
                 spec["affinity"] = {"nodeAffinity": node_affinity}
         if self.template is not fields:
             spec["resources"] = fields.get("resources")  # the whole pod's, in a real PodSpec
@@ -142,7 +144,7 @@ class Layer:
         return {name: value for name, value in spec.items() if value not in (None, [], {})}
 
 
-def answering(layers: Sequence[Layer], pattern: str) -> list[Layer]:
+def named_layers(layers: Sequence[Layer], pattern: str) -> list[Layer]:
     """Those that a word of `sites=` names. A whole path, such as `spec`, names no other."""
     of_path = pattern.replace("[", "[[]")  # whose brackets are indexes
     return [layer for layer in layers if layer.path == pattern] or [
@@ -156,7 +158,7 @@ def spec_of(layers: Iterable[Layer], above: Document | None = None) -> Document:
     """The pod spec that an operator makes of these layers. Raises where it could not."""
 
     def lay_under(upper: Document, layer: Layer) -> Document:
-        return blended(spec_of(layer.beneath, layer.own_spec()), upper, layer.blend)
+        return merged_specs(spec_of(layer.inherited, layer.own_spec()), upper, layer.strategy)
 
     return reduce(lay_under, layers, above or {})
 
@@ -167,7 +169,7 @@ def sources(layers: Iterable[Layer], field: Field, *, is_covered: bool = False) 
     for layer in layers:
         if not (found or is_covered) or layer.shows_through(field):
             own = [layer] if layer.has(field) else []
-            found += own + sources(layer.beneath, field, is_covered=bool(own))
+            found += own + sources(layer.inherited, field, is_covered=bool(own))
     return found
 
 
@@ -231,14 +233,14 @@ class Pods(NamedTuple):
     refused_operators: Sequence[str] = ()
 
     @property
-    def loan(self) -> Reference | None:
+    def workload_reference(self) -> Reference | None:
         """Its reference to another workload, as against an operator's defaults."""
         return next((reference for reference in self.references if reference.source), None)
 
     def takes(self, layer: Layer, field: Field, *, if_needed: bool = False) -> bool:
         """Whether a call on this object writes the field there, or would if it had to."""
         own = self.writable.get(layer.location)
-        if own is None or layer.lent_by:
+        if own is None or layer.reference:
             return False
         return own.takes(field) or (if_needed and own.rule(field) is Write.IF_NEEDED)
 
@@ -257,15 +259,15 @@ class Pods(NamedTuple):
             for word in set(layer.words):
                 by_word[word].append(layer)
         return {
-            pattern: [layer.path for layer in answering(by_word.get(pattern, places), pattern)]
+            pattern: [layer.path for layer in named_layers(by_word.get(pattern, places), pattern)]
             for pattern in patterns
         }
 
-    def aims(self) -> dict[Site, str]:
+    def site_names(self) -> dict[Site, str]:
         """For each site that a toleration can be given to alone, a word that only it goes by."""
         uses = Counter(word for layer in self.places() for word in set(layer.words))
         field = Field.TOLERATIONS
-        # An heir with no list keeps out of it by a copy of the one that it inherits, if it does.
+        # A site with no list at all cannot be shielded from one that is new in what it inherits.
         shared = {
             layer.location for site in self.sites if not site.sources(field) for layer in site.below
         }
@@ -281,7 +283,7 @@ class Pods(NamedTuple):
         """Whether a toleration that is given to this object gets to the site's pods."""
         for layer in site.layers:
             if self.takes(layer, Field.TOLERATIONS, if_needed=layer is site.own):
-                return not layer.component.obstacle
+                return not layer.section.refusal
             if layer.has(Field.TOLERATIONS):
                 break
         return False

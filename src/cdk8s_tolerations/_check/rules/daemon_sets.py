@@ -9,7 +9,7 @@ from .. import fixes
 from ..findings import Note, compose
 from ..reasons import blocker_rows, detailed_reason, reason
 from ..workload import Workload
-from .fitting import is_for_another_system, unlisted_home
+from .fitting import is_for_another_system, possible_other_pool
 
 
 def daemonset_gap(workload: Workload) -> Iterator[Note]:
@@ -27,12 +27,12 @@ def daemonset_gap(workload: Workload) -> Iterator[Note]:
 
 
 def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     if not pod.is_daemon_set or pod.refusal or not placement.pools or placement.fits_somewhere:
         return
     if any(placement.blocked_only_by_taints()) or any(placement.nearly_fitting()):
         return  # a gap, or only for now
-    if not is_for_another_system(placement) and not unlisted_home(placement):
+    if not is_for_another_system(placement) and not possible_other_pool(placement):
         rows = blocker_rows(placement.fits, detailed_reason)
         nearest = fixes.nearest(workload, placement.fits)
         is_serverless = fixes.is_serverless(nearest)
@@ -43,7 +43,7 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
 def _fix_for_gaps(workload: Workload, gaps: list[PoolFit]) -> str:
     """The fix for the gaps. An agent that may run on Linux is kept off Windows nodes."""
     steps, on_linux = [], [Requirement(OS, "In", ("linux",))]
-    may_run_on_linux = not workload.placement.pod.selection.contradiction(on_linux)
+    may_run_on_linux = not workload.pod.selection.contradiction(on_linux)
     if may_run_on_linux and any(map(fixes.is_windows, gaps)):
         steps.append(f"add {OS}=linux to nodeSelector")
         gaps = [fit for fit in gaps if not fixes.is_windows(fit)]

@@ -13,9 +13,9 @@ from ..._placement.fit import (
     Insufficient,
     NoNode,
     PoolFit,
+    PossibleToleration,
     Unclaimed,
     Unmet,
-    Unseen,
     Untolerated,
 )
 from ..._placement.placement import Placement
@@ -52,13 +52,13 @@ _NODE_LIST = "the output of `kubectl get nodes -o yaml`"
 
 
 def unschedulable(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     if pod.refusal:
         yield _refused(workload)
         return
     if not placement.pools or placement.fits_somewhere or pod.is_daemon_set:
         return
-    if _proviso(workload):
+    if _caveat(workload):
         return
     if nearly := next(placement.nearly_fitting(), None):
         yield _nearly_fitting(workload, nearly)
@@ -75,7 +75,7 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
 
 
 def unconfirmed(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     for problem in dict.fromkeys(pod.requests.unreadable):
         unless = " unless its placeholder is filled in" if placeholder_in(problem) else ""
         message = f"Its size is not judged, and the API server would refuse it{unless}. {problem}"
@@ -86,19 +86,19 @@ def unconfirmed(workload: Workload) -> Iterator[Note]:
         return
     if placement.fits_somewhere:
         yield _in_doubt(workload)
-    elif proviso := _proviso(workload):
-        summary = f"No pool fits, so it runs only if {proviso.condition}."
+    elif caveat := _caveat(workload):
+        summary = f"No pool fits, so it runs only if {caveat.condition}."
         otherwise = fixes.unblock(workload, fixes.nearest(workload, placement.fits))
-        fix = f"if so, {proviso.fix}; if not, {otherwise}"
-        yield Note(compose(summary, _rows(pod, placement.fits), fix=fix), about=[proviso.condition])
+        fix = f"if so, {caveat.fix}; if not, {otherwise}"
+        yield Note(compose(summary, _rows(pod, placement.fits), fix=fix), about=[caveat.condition])
 
 
-def _proviso(workload: Workload) -> Proviso | None:
+def _caveat(workload: Workload) -> Caveat | None:
     """Each cause of doubt found here turns `unschedulable` into `unconfirmed`."""
-    return unlisted_home(workload.placement) or _by_a_foreign_policy(workload.placement)
+    return possible_other_pool(workload.placement) or _by_a_foreign_policy(workload.placement)
 
 
-def _by_a_foreign_policy(placement: Placement) -> Proviso | None:
+def _by_a_foreign_policy(placement: Placement) -> Caveat | None:
     policies = placement.pod.site.mutated_by
     if not policies or placement.pod.is_daemon_set:
         return None
@@ -107,7 +107,7 @@ def _by_a_foreign_policy(placement: Placement) -> Proviso | None:
         if policies.keys() >= set(fields):
             names = dict.fromkeys(f"{policies[one].kind} {policies[one].name}" for one in fields)
             condition = f"{listed(list(names))} changes its {listed(fields)}"
-            return Proviso(condition, "pass the pods as they run, or ignore this rule here")
+            return Caveat(condition, "pass the pods as they run, or ignore this rule here")
     return None
 
 
@@ -126,12 +126,12 @@ def _nearly_fitting(workload: Workload, fit: PoolFit) -> Note:
             fix += f"; if the node waits for these pods, {fixes.tolerate(workload, start_up)}"
     elif NoNode() not in fit.blockers:
         summary = "No pool fits, if the cluster heeds all that the manifests say."
-    rows = _rows(workload.placement.pod, workload.placement.fits)
+    rows = _rows(workload.pod, workload.placement.fits)
     return Note(compose(summary, rows, fix=fix), severity="warning")
 
 
 def _refused(workload: Workload) -> Note:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     assert pod.refusal is not None
     summary = f"Its pods would be refused: {reason(pod.refusal)}."
     excuse = _excuse(pod)
@@ -178,7 +178,7 @@ def _mend_a_slip(workload: Workload, doubts: Sequence[Doubt]) -> str | None:
 
 
 def _confirm(workload: Workload, doubt: Doubt, tainted: Sequence[PoolFit]) -> str:
-    if isinstance(doubt, Unseen):
+    if isinstance(doubt, PossibleToleration):
         if doubt.taints:
             return fixes.tolerate(workload, doubt.taints)
         if tainted and (taints := fixes.nearest(workload, tainted).permanent_taints):
@@ -196,7 +196,7 @@ def _confirm(workload: Workload, doubt: Doubt, tainted: Sequence[PoolFit]) -> st
 def _subject(doubt: Doubt) -> object:
     if isinstance(doubt, Unmet):
         return doubt.constraint.requirement.key
-    return doubt.resource if isinstance(doubt, Insufficient) else doubt.helper
+    return doubt.resource if isinstance(doubt, Insufficient) else doubt.added_by
 
 
 def _plugin_hint(pod: Pod, fits: Sequence[PoolFit]) -> str:
@@ -225,7 +225,7 @@ def _rows(pod: Pod, fits: Sequence[PoolFit]) -> list[tuple[str, str]]:
     return shared(rows)
 
 
-class Proviso(NamedTuple):
+class Caveat(NamedTuple):
     """What would let a pod run after all, though no file shows it."""
 
     condition: str
@@ -234,17 +234,17 @@ class Proviso(NamedTuple):
     """What to pass, to settle it."""
 
 
-_ON_A_NODE_GROUP = Proviso(
+_ON_A_NODE_GROUP = Caveat(
     "there is a node group, such as Karpenter itself runs on",
     f"pass that group's definition too, or {_NODE_LIST}",
 )
 
 
-def unlisted_home(placement: Placement) -> Proviso | None:
+def possible_other_pool(placement: Placement) -> Caveat | None:
     """What must exist outside the files for the pod to run, such as a Fargate profile."""
     pools = [facts_of(pool) for pool in placement.pools]
     if _may_go_to_fargate(placement, pools):
-        return Proviso("a Fargate profile selects it", "add that profile to the pools")
+        return Caveat("a Fargate profile selects it", "add that profile to the pools")
     if all(map(_is_karpenters, pools)):
         wanted = (unmet.constraint.requirement for fit in placement.fits for unmet in fit.unmet)
         if any(_is_for_a_node_group(requirement, pools) for requirement in wanted):
@@ -252,9 +252,7 @@ def unlisted_home(placement: Placement) -> Proviso | None:
     if any(placement.nearly_fitting()):  # which is likelier, and no error either
         return None
     if (address := max(pool.unread.hidden for pool in pools)) and not placement.pod.is_daemon_set:
-        return Proviso(
-            f"it fits {address}, which the plan does not show", "check against the state"
-        )
+        return Caveat(f"it fits {address}, which the plan does not show", "check against the state")
     if (rest := _rest_of_cluster(pools)) and _fits_a_plain_node(placement):
         return rest
     return next(_labels_from_boot(placement), None)
@@ -264,17 +262,17 @@ def _is_karpenters(pool: PoolFacts) -> bool:
     return pool.template is not None and karpenter.POOL_LABEL in pool.labels
 
 
-def _rest_of_cluster(pools: Sequence[PoolFacts]) -> Proviso | None:
+def _rest_of_cluster(pools: Sequence[PoolFacts]) -> Caveat | None:
     """Why these pools are known to be only part of their cluster, if they are."""
     has_nodes = any(pool.nodes or not pool.some_node.provisioner for pool in pools)
     address = max(pool.unread.self_managed for pool in pools)
     if address and not has_nodes:
         condition = f"it fits a self-managed group, such as Terraform's {address}"
-        return Proviso(condition, f"declare that group in a pools file, or pass {_NODE_LIST}")
+        return Caveat(condition, f"declare that group in a pools file, or pass {_NODE_LIST}")
     address = max(pool.unread.karpenter for pool in pools)
     if address and not any(map(_is_karpenters, pools)):
         condition = f"it fits a NodePool of Karpenter, which Terraform sets up in {address}"
-        return Proviso(condition, "pass the NodePools too")
+        return Caveat(condition, "pass the NodePools too")
     # A cluster in Auto Mode needs no node for Karpenter.
     built_in = (pool for pool in pools if pool.is_implied and pool.name in eks.AUTO_MODE_POOLS)
     is_alone = all(map(_is_karpenters, pools)) and not has_nodes and not any(built_in)
@@ -310,7 +308,7 @@ def _on_a_plain_node(key: str) -> Requirement:
     )
 
 
-def _labels_from_boot(placement: Placement) -> Iterator[Proviso]:
+def _labels_from_boot(placement: Placement) -> Iterator[Caveat]:
     """The groups that lack only labels which no pool declares, and which their boot may set."""
     labels = placement.cluster.labels
     for term in placement.pod.selection.terms:
@@ -323,7 +321,7 @@ def _labels_from_boot(placement: Placement) -> Iterator[Proviso]:
         for pool in map(facts_of, placement.pools_if_selecting(rest)):
             if pool.custom_boot and not pool.nodes:
                 condition = f"the {pool.custom_boot} of group {pool.name} sets {listed(keys)}"
-                yield Proviso(condition, f"declare that label on it, or pass {_NODE_LIST}")
+                yield Caveat(condition, f"declare that label on it, or pass {_NODE_LIST}")
 
 
 def _may_go_to_fargate(placement: Placement, pools: Sequence[PoolFacts]) -> bool:

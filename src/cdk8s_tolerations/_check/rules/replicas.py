@@ -7,7 +7,7 @@ from ..._manifests.resource import as_mapping, dig
 from ..._nodes.labels import HOSTNAME, ZONE
 from ..._placement.cluster import cancelled_exclusions, no_listed_node_has
 from ..._placement.placement import Placement
-from ..._placement.replica_limits import Room
+from ..._placement.replica_limits import ReplicaLimit
 from ..._podspec.spread import (
     SPREAD_KINDS,
     AntiAffinity,
@@ -34,7 +34,7 @@ _DEFAULT_MAX_UNAVAILABLE = "25%"
 
 def too_few_nodes(workload: Workload) -> Iterator[Note]:
     """Quiet where the number of nodes or zones is unknown."""
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     is_deployment = kind_name(workload.resource.group_kind) == "Deployment"
     replicas = 1 if pod.site.replicas is None else pod.site.replicas
     if replicas < (1 if is_deployment else 2) or not pod.meets_the_scheduler:
@@ -42,55 +42,63 @@ def too_few_nodes(workload: Workload) -> Iterator[Note]:
     if not placement.fits_somewhere or pod.other_scheduler:
         return
     keeps_apart = dig(pod.site.spec.get("affinity"), "podAntiAffinity")
-    if not keeps_apart and not any(map(placement.room, pod.spreads)):  # quick, and the usual case
+    if not keeps_apart and not any(
+        map(placement.replica_limit, pod.spreads)
+    ):  # quick, and the usual case
         return
-    for room, limit in sorted(_rooms(placement), key=lambda pair: pair[0].replicas):
-        if room.replicas < replicas:
-            summary = f"Only {room.replicas:,} of its {replicas:,} replicas can run."
-            yield _note(workload, summary, room, limit)
+    for replica_limit, limit in sorted(_rooms(placement), key=lambda pair: pair[0].replicas):
+        if replica_limit.replicas < replicas:
+            summary = f"Only {replica_limit.replicas:,} of its {replicas:,} replicas can run."
+            yield _note(workload, summary, replica_limit, limit)
             return
-        is_shared = not any(is_for_each_revision(rule) for rule in (limit, room.uneven) if rule)
-        is_full = room.replicas == replicas and is_shared
+        is_shared = not any(
+            is_for_each_revision(rule) for rule in (limit, replica_limit.uneven) if rule
+        )
+        is_full = replica_limit.replicas == replicas and is_shared
         if is_full and is_deployment and _must_surge(workload.resource.data, replicas):
             summary = "Its replicas fill every place, so a rollout's first new pod cannot start."
-            yield _note(workload, summary, room, limit, "set maxUnavailable to 1")
+            yield _note(workload, summary, replica_limit, limit, "set maxUnavailable to 1")
             return
 
 
-def _rooms(placement: Placement) -> Iterator[tuple[Room, AntiAffinity | Spread]]:
-    """Upper bounds on the replicas: each limit's room, and what each spread leaves of it."""
+def _rooms(placement: Placement) -> Iterator[tuple[ReplicaLimit, AntiAffinity | Spread]]:
+    """Upper bounds on the replicas: that of each constraint, and what each spread leaves of it."""
     pod = placement.pod
     limits = list(limits_on_itself(pod.site.spec, pod.namespace, pod.site.labels))
     # A host is too small a domain to hold more than another does.
     spreads = [limit for limit in limits if isinstance(limit, Spread) and limit.key != HOSTNAME]
     for limit in limits:
-        if room := placement.room(limit):
-            yield room, limit
+        if replica_limit := placement.replica_limit(limit):
+            yield replica_limit, limit
             for spread in spreads:
                 if spread.key == limit.key:
                     continue
-                if less := placement.room_under(spread, limit.key, room):
+                if less := placement.limit_under(spread, limit.key, replica_limit):
                     yield less, limit
 
 
 def _note(
-    workload: Workload, summary: str, room: Room, limit: AntiAffinity | Spread, fix: str = ""
+    workload: Workload,
+    summary: str,
+    replica_limit: ReplicaLimit,
+    limit: AntiAffinity | Spread,
+    fix: str = "",
 ) -> Note:
-    domains = f"it fits nodes with {counted(room.domains, 'value')} of {limit.key}"
-    if room.uneven:
-        fix = fix or f"even out its nodes over {room.uneven.key}, or raise maxSkew"
+    domains = f"it fits nodes with {counted(replica_limit.domains, 'value')} of {limit.key}"
+    if replica_limit.uneven:
+        fix = fix or f"even out its nodes over {replica_limit.uneven.key}, or raise maxSkew"
     if isinstance(limit, AntiAffinity):
         rows = [("anti-affinity", f"allows one replica for each value, and {domains}")]
         fix = fix or _spread_instead(workload, limit.key)
-    elif not room.empty:
+    elif not replica_limit.empty:
         rows = [("spread", f"wants minDomains={limit.min_domains}, and {domains}")]
         fix = fix or "lower minDomains, or give it more nodes or zones"
     else:
         rows = [("spread", f"allows {limit.max_skew} more than an empty domain has, and {domains}")]
-        for fit in room.empty:
+        for fit in replica_limit.empty:
             rows += [(fit.pool.name, f"counts as empty: {text}") for text in reasons(fit)]
-        fix = fix or _honour(limit, room)
-    if uneven := room.uneven:
+        fix = fix or _honour(limit, replica_limit)
+    if uneven := replica_limit.uneven:
         rows += [("spread", f"allows {uneven.max_skew} more than the smallest {uneven.key} holds")]
     return Note(compose(summary, rows, fix=fix), about=[limit.key])
 
@@ -105,13 +113,13 @@ def _spread_instead(workload: Workload, key: str) -> str:
     return "make the anti-affinity preferred, or give it more nodes or zones"
 
 
-def _honour(spread: Spread, room: Room) -> str:
+def _honour(spread: Spread, replica_limit: ReplicaLimit) -> str:
     policies = []
-    if any(fit.untolerated for fit in room.empty):
+    if any(fit.untolerated for fit in replica_limit.empty):
         policies.append("nodeTaintsPolicy: Honor")
-    if any(fit.unmet for fit in room.empty):
+    if any(fit.unmet for fit in replica_limit.empty):
         policies.append("nodeAffinityPolicy: Honor")
-    if any(not fit.untolerated and not fit.unmet for fit in room.empty):
+    if any(not fit.untolerated and not fit.unmet for fit in replica_limit.empty):
         return "select only the pools that it fits, or set whenUnsatisfiable: ScheduleAnyway"
     return f"set {' and '.join(policies)} on its spread over {spread.key}"
 
@@ -131,7 +139,7 @@ def _must_surge(deployment: dict[str, Any], replicas: int) -> bool:
 
 
 def ineffective_constraint(workload: Workload) -> Iterator[Note]:
-    pod = workload.placement.pod
+    pod = workload.pod
     yield from _cancelled(workload)
     for spread in spreads(pod.site.spec):
         if _misses_its_own(workload, spread):
@@ -150,7 +158,7 @@ def ineffective_constraint(workload: Workload) -> Iterator[Note]:
 
 
 def _cancelled(workload: Workload) -> Iterator[Note]:
-    terms = workload.placement.pod.selection.terms
+    terms = workload.pod.selection.terms
     if len(terms) > 1 and (cancelled := cancelled_exclusions(workload.placement.cluster, terms)):
         texts = [" and ".join(str(one.requirement) for one in term) for term in cancelled]
         summary = "A node need meet only one term of its affinity, so these keep it off no node."
@@ -161,7 +169,7 @@ def _cancelled(workload: Workload) -> Iterator[Note]:
 
 
 def _misses_its_own(workload: Workload, limit: AntiAffinity | Spread) -> bool:
-    site, kind = workload.placement.pod.site, kind_name(workload.resource.group_kind)
+    site, kind = workload.site, kind_name(workload.resource.group_kind)
     # An operator adds labels, and a patch leaves out those that a set of replicas must have.
     are_labels_known = site.labels if kind in SPREAD_KINDS else kind in BUILT_IN
     if not are_labels_known or not site.spec.get("containers") or picks(limit, site.labels):
@@ -171,7 +179,7 @@ def _misses_its_own(workload: Workload, limit: AntiAffinity | Spread) -> bool:
 
 def _names_it(wanted: list[Requirement], workload: Workload) -> bool:
     """Whether a selector asks only for the workload's own words, under keys of no operator."""
-    labels = workload.placement.pod.site.labels
+    labels = workload.site.labels
     words = [workload.resource.name or "", *map(str, labels.values())]
     return all(
         any(value == word or is_misspelling(value, word) for value in values for word in words)
@@ -182,7 +190,7 @@ def _names_it(wanted: list[Requirement], workload: Workload) -> bool:
 
 
 def _reselect(workload: Workload, limit: AntiAffinity | Spread, summary: str) -> Note:
-    labels: Mapping[str, Any] = workload.placement.pod.site.labels
+    labels: Mapping[str, Any] = workload.site.labels
     wanted = " and ".join(map(str, pod_requirements(limit) or ()))
     rows = [
         ("selector", f"wants {wanted}" if wanted else "is missing or empty"),

@@ -35,7 +35,7 @@ _COSTLY_KEYS = {"", *(taint.key for taint, _ in _COSTS)}
 
 
 def blanket_toleration(workload: Workload) -> Iterator[Note]:
-    pod = workload.placement.pod
+    pod = workload.pod
     suspects = [toleration for toleration in pod.admitted if toleration.key in _COSTLY_KEYS]
     if all(toleration.seconds is not None for toleration in suspects) or workload.is_for_its_node:
         return
@@ -56,7 +56,7 @@ def blanket_toleration(workload: Workload) -> Iterator[Note]:
 
 def _still_needed(workload: Workload, dropped: Collection[NormalizedToleration]) -> list[Taint]:
     """The taints that only these let it past: those of its pools, and of a node that starts."""
-    pod = workload.placement.pod
+    pod = workload.pod
     taints = [
         taint
         for pool in workload.placement.fitting_pools()
@@ -75,7 +75,7 @@ def _still_needed(workload: Workload, dropped: Collection[NormalizedToleration])
 
 
 def ineffective_toleration(workload: Workload) -> Iterator[Note]:
-    pod = workload.placement.pod
+    pod = workload.pod
     earlier: CoverIndex[None] = CoverIndex()
     # Only one with its key, or with none, can cover another.
     keys = {toleration.key for toleration in pod.own}
@@ -108,7 +108,7 @@ def ineffective_toleration(workload: Workload) -> Iterator[Note]:
 
 
 def feature_gate(workload: Workload) -> Iterator[Note]:
-    for toleration in workload.placement.pod.own:
+    for toleration in workload.pod.own:
         if toleration.operator in ("Gt", "Lt"):
             yield Note(
                 f"The toleration {toleration} uses {toleration.operator}, which needs Kubernetes "
@@ -124,7 +124,7 @@ def near_miss(workload: Workload) -> Iterator[Note]:
     suspects = placement.pod.own
     if placement.fits_somewhere:
         suspects = [suspect for suspect in suspects if not placement.matches_a_taint(suspect)]
-    if placement.pod.unseen or not suspects:
+    if placement.pod.possible_tolerations or not suspects:
         return
     # Nearly all are like no taint at all, and then no pool need be looked at.
     taint_keys = placement.cluster.taints.keys

@@ -65,7 +65,7 @@ def _as_text(fault: Fault) -> str:
 def _site_of(manifest: Manifest, location: Location) -> str | None:
     """The custom resource's site whose own list this is in."""
     holder = location[: location.index("tolerations")]
-    sites = (workload.placement.pod.site for workload in manifest.workloads)
+    sites = (workload.site for workload in manifest.workloads)
     return next((site.path for site in sites if site.tolerations_layer.location == holder), None)
 
 

@@ -19,7 +19,7 @@ from ..workload import Workload
 
 def wrong_node(workload: Workload) -> Iterator[Note]:
     yield from _wrong_system(workload)
-    if workload.placement.pod.is_daemon_set:
+    if workload.pod.is_daemon_set:
         yield from _serverless(workload)
         yield from _overruled(workload)
         yield from _too_small(workload)
@@ -40,10 +40,12 @@ def eviction_loop(workload: Workload) -> Iterator[Note]:
 
 
 def _wrong_system(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     wanted = dig(pod.site.spec.get("os"), "name")
-    # An unseen RuntimeClass is how many Windows pods select their nodes.
-    if pod.unseen or (wanted != "windows" and not placement.fitting_with(OS, "windows")):
+    # A RuntimeClass outside the files is how many Windows pods select their nodes.
+    if pod.possible_tolerations or (
+        wanted != "windows" and not placement.fitting_with(OS, "windows")
+    ):
         return
     pools = {system: placement.fitting_with(OS, system) for system in REAL_VALUES[OS]}
     if wanted in REAL_VALUES[OS]:
@@ -86,7 +88,7 @@ def _too_small(workload: Workload) -> Iterator[Note]:
 
 
 def reserved_pool(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     if not workload.reserved_for_others or workload.is_for_its_node:
         return
     for reservation in workload.reserved_for_others:
@@ -118,7 +120,7 @@ def _keep_off(workload: Workload, fit: PoolFit) -> str:
     if not taints:
         return "give the pool a NoSchedule taint"
     # One taint that it no longer tolerates is enough.
-    own = workload.placement.pod.own
+    own = workload.pod.own
     matching = ([mine for mine in own if mine.tolerates(taint)] for taint in taints)
     if culprits := min(filter(None, matching), key=len, default=None):
         is_blanket = any(not toleration.key for toleration in culprits)
@@ -128,22 +130,22 @@ def _keep_off(workload: Workload, fit: PoolFit) -> str:
 
 
 def shut_out(workload: Workload) -> Iterator[Note]:
-    placement, pod = workload.placement, workload.placement.pod
+    placement, pod = workload.placement, workload.pod
     node_affinity = dig(pod.site.spec.get("affinity"), "nodeAffinity")
     if not node_affinity or not pod.meets_the_scheduler or not placement.fits_somewhere:
         return
     if not any(placement.blocked_only_by_taints()):
         return
     preferred = preferred_terms(node_affinity)
-    wishes = [("prefers", term, placement.wanted_but_tainted(term)) for term in preferred]
-    wishes += [("would take", term, fits) for term, fits in _alternatives(placement)]
-    for verb, term, fits in wishes:
+    preferences = [("prefers", term, placement.wanted_but_tainted(term)) for term in preferred]
+    preferences += [("would take", term, fits) for term, fits in _alternatives(placement)]
+    for verb, term, fits in preferences:
         if fits and any(map(_is_chosen_by_people, term)):
-            wish = " and ".join(str(constraint.requirement) for constraint in term)
+            wanted_text = " and ".join(str(constraint.requirement) for constraint in term)
             rows = blocker_rows(fits, reason)
             fix = fixes.tolerate(workload, fixes.nearest(workload, fits).permanent_taints)
-            summary = f"It {verb} {wish}, but taints keep it off every such node."
-            yield Note(compose(summary, rows, fix=fix), about=[wish])
+            summary = f"It {verb} {wanted_text}, but taints keep it off every such node."
+            yield Note(compose(summary, rows, fix=fix), about=[wanted_text])
 
 
 def _alternatives(placement: Placement) -> Iterator[tuple[Term, list[PoolFit]]]:
@@ -160,5 +162,5 @@ def _alternatives(placement: Placement) -> Iterator[tuple[Term, list[PoolFit]]]:
 
 
 def _is_chosen_by_people(constraint: NodeConstraint) -> bool:
-    """A chart lists every architecture that its image has, without a wish for any."""
+    """A chart lists every architecture that its image has, and prefers none."""
     return not KUBELET_LABEL.fullmatch(constraint.requirement.key)

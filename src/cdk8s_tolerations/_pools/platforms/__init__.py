@@ -51,10 +51,10 @@ def owner_of(key: str) -> PlatformName | None:
     return next((cloud.name for cloud in CLOUDS.values() if matches(cloud.labels, key)), None)
 
 
-def made_to_measure(node: Node) -> Provisioner | None:
+def autoprovisioned(node: Node) -> Provisioner | None:
     if serverless_marks(node):
         return _SERVERLESS
-    return next(filter(None, (platform.made_to_measure(node) for platform in PLATFORMS)), None)
+    return next(filter(None, (platform.autoprovisioned(node) for platform in PLATFORMS)), None)
 
 
 def serverless_marks(node: Node | NodeTemplate) -> Serverless | None:

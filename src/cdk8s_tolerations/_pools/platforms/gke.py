@@ -465,6 +465,6 @@ PLATFORM = Platform(
         "cloud.google.com/impending-node-termination",
         "node.gke.io/balloon-pod-resize",
     ),
-    made_to_measure=lambda node: _ON_DEMAND if _on_demand_name(node) else None,
+    autoprovisioned=lambda node: _ON_DEMAND if _on_demand_name(node) else None,
     implied_pool=lambda node: on_demand_pool(name) if (name := _on_demand_name(node)) else None,
 )

@@ -214,6 +214,6 @@ def platform(flavours: Sequence[Flavour]) -> Platform:
         pool_labels=(POOL_LABEL, "karpenter.sh/provisioner-name"),
         start_up_taints=("karpenter.sh/unregistered",),
         state_taints=(DISRUPTED.key, "karpenter.sh/disruption"),
-        made_to_measure=lambda node: _ANYWHERE.provisioner if POOL_LABEL in node.labels else None,
+        autoprovisioned=lambda node: _ANYWHERE.provisioner if POOL_LABEL in node.labels else None,
         meant={"karpenter.sh/provisioner-name": POOL_LABEL},
     )

@@ -13,8 +13,8 @@ from yaml import YAMLError
 from ..._manifests.parsers import parse_yaml
 from ..._manifests.resource import Document, Resource, as_mapping, dig
 from ..._values.errors import show
-from ..names import Neighbours
-from ..sections import Component, Reference, Write
+from ..names import ObjectIndex
+from ..sections import Reference, Section, Write
 
 
 class Rules(TypedDict):
@@ -27,29 +27,29 @@ def everywhere(rule: Write) -> Rules:
     return Rules(tolerations=rule, node_selector=rule, affinity=rule)
 
 
-def borrowed(
+def reference_to(
     resource: Resource,
-    neighbours: Neighbours,
+    object_index: ObjectIndex,
     kinds: Sequence[str],
     name: object,
     paths: tuple[str, str],
 ) -> Reference:
-    """The first of `paths` is the lender's mapping, and the second the borrower's."""
+    """`paths` are where the referenced object has the fields, and where this one gets them."""
     source, target = (tuple(path.split(".")) for path in paths)
     what = " or ".join(kind.rpartition("/")[2] for kind in kinds)
     if not isinstance(name, str):
         return Reference(None, f"a {what} that it does not name", {}, target, source)
-    found = (neighbours.find(resource, kind, resource.namespace, name) for kind in kinds)
-    lender = next(filter(None, found), None)
-    fields = as_mapping(lender and dig(lender.data, *source))
-    return Reference(lender, f"the {what} {show(name)}", fields, target, source)
+    found = (object_index.find(resource, kind, resource.namespace, name) for kind in kinds)
+    referenced = next(filter(None, found), None)
+    fields = as_mapping(referenced and dig(referenced.data, *source))
+    return Reference(referenced, f"the {what} {show(name)}", fields, target, source)
 
 
-def over_borrowed(component: Component, document: Document) -> Component:
-    """A list here would hide the borrowed one. Selectors merge, so one goes beside such a list."""
-    has_list = dig(document, *component.path.split("."), "tolerations")
+def over_referenced(section: Section, document: Document) -> Section:
+    """A list here would hide the referenced one. A selector merges, and goes beside a list."""
+    has_list = dig(document, *section.path.split("."), "tolerations")
     return replace(
-        component,
+        section,
         tolerations=Write.IF_SET,
         node_selector=Write.ALWAYS if has_list else Write.NEVER,
         affinity=Write.IF_SET,

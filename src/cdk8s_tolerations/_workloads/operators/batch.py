@@ -7,17 +7,17 @@ from functools import partial
 from typing import Any
 
 from ..._manifests.resource import Document, Resource, dig
-from ..merging import Blend
-from ..names import Neighbours
-from ..sections import Component, Reference, Write, count, follow, path_to, pods_of_job
-from . import borrowed, everywhere
+from ..merging import MergeStrategy
+from ..names import ObjectIndex
+from ..sections import Reference, Section, Write, count, follow, path_to, pods_of_job
+from . import everywhere, reference_to
 
 _JOB_POD = "template.spec.template.spec"
 _RUNTIME_JOBS = "spec.template.spec.replicatedJobs"
 _PATCHED_JOBS = "spec.runtimePatches.*.trainingRuntimeSpec.template.spec.replicatedJobs"
 
 
-def flink(document: Document) -> list[Component]:
+def flink(document: Document) -> list[Section]:
     # Flink lays a role's list over the shared one index by index and field by field,
     # so two lists survive only while they are the same.
     shared = dig(document, "spec", "podTemplate", "spec")
@@ -28,13 +28,13 @@ def flink(document: Document) -> list[Component]:
     shared_list = dig(shared, "tolerations")
     role_lists = [own for role in roles.values() if (own := dig(role, "tolerations"))]
     only_roles_have_lists = bool(role_lists) and not shared_list
-    obstacle = None
+    refusal = None
     if shared_list and any(own != shared_list for own in role_lists):
-        obstacle = (
+        refusal = (
             "Flink blends the shared tolerations with a role's by position. Keep only one list"
         )
 
-    # Terms are blended in the same way, so only one of the two levels may have them.
+    # Terms are merged in the same way, so only one of the two levels may have them.
     shared_affinity, role_affinity = Write.ALWAYS, Write.IF_NEEDED
     has_no_base = only_roles_have_lists and shared is None
     if has_no_base or any(dig(role, "affinity", "nodeAffinity") for role in roles.values()):
@@ -42,53 +42,56 @@ def flink(document: Document) -> list[Component]:
     if dig(shared, "affinity", "nodeAffinity"):
         role_affinity = Write.NEVER
 
-    base = Component(
-        "spec?.podTemplate.spec", makes_pods=False, affinity=shared_affinity, obstacle=obstacle
+    base = Section(
+        "spec?.podTemplate.spec", makes_pods=False, affinity=shared_affinity, refusal=refusal
     )
     if only_roles_have_lists:
         base = replace(base, path="spec.podTemplate.spec", tolerations=Write.NEVER)
-    components = [base]
+    sections = [base]
     for role, fields in roles.items():
         is_inheriting = not only_roles_have_lists and (
             fields is None or (shared_list and not dig(fields, "tolerations"))
         )
         rule = Write.IF_NEEDED if is_inheriting else Write.ALWAYS
-        components.append(
-            Component(
+        sections.append(
+            Section(
                 f"spec?.{role}.podTemplate.spec",
                 tolerations=rule,
                 node_selector=rule,
                 affinity=role_affinity,
                 merges_affinity=True,
-                obstacle=obstacle,
+                refusal=refusal,
                 replicas=f"{role}.replicas",
-                inherits=[(base, Blend.MERGE | Blend.BY_POSITION)],
+                inherits=[(base, MergeStrategy.MERGE | MergeStrategy.BY_POSITION)],
             )
         )
-    return components
+    return sections
 
 
-def spark(document: Document) -> list[Component]:
+def spark(document: Document) -> list[Section]:
     spec = "spec.template" if document.get("kind") == "ScheduledSparkApplication" else "spec"
-    application = Component(spec, makes_pods=False, tolerations=Write.UNREAD, affinity=Write.UNREAD)
+    application = Section(spec, makes_pods=False, tolerations=Write.UNREAD, affinity=Write.UNREAD)
     # The webhook refuses a role's nodeSelector beside the application's.
     has_selector = dig(document, *spec.split("."), "nodeSelector") is not None
-    components = [application] if has_selector else []
+    sections = [application] if has_selector else []
     for role in ("driver", "executor"):
         # Only the webhook applies a role's fields, and a template is how people go without it.
-        template = Component(f"{spec}.{role}.template.spec", makes_pods=False)
+        template = Section(f"{spec}.{role}.template.spec", makes_pods=False)
         hides_affinity = dig(document, *template.path.split("."), "affinity") is not None
-        pods = Component(
+        pods = Section(
             f"{spec}?.{role}",
             node_selector=Write.NEVER if has_selector else Write.ALWAYS,
             affinity=Write.IF_NEEDED if hides_affinity else Write.ALWAYS,
             creates=False,
             replicas=f"{role}.instances",
             resources=partial(_spark_gpu, role),
-            inherits=[(application, Blend.MERGE), (template, Blend.MERGE | Blend.JOIN_TOLERATIONS)],
+            inherits=[
+                (application, MergeStrategy.MERGE),
+                (template, MergeStrategy.MERGE | MergeStrategy.JOIN_TOLERATIONS),
+            ],
         )
-        components += [pods, template]
-    return components
+        sections += [pods, template]
+    return sections
 
 
 def _spark_gpu(role: str, spec: Document) -> list[Any]:
@@ -112,9 +115,9 @@ def replicated_job_pods(job: Document) -> int | None:
     return jobs * pods
 
 
-def train_job(document: Document) -> list[Component]:
+def train_job(document: Document) -> list[Section]:
     """The jobs are the runtime's, and a patch's list replaces that of the job with its name."""
-    patch = Component(
+    patch = Section(
         f"{_PATCHED_JOBS}.*.{_JOB_POD}",
         makes_pods=False,
         **everywhere(Write.IF_SET),
@@ -123,29 +126,31 @@ def train_job(document: Document) -> list[Component]:
     patches = defaultdict(list)
     for location, job in follow(document, f"{_PATCHED_JOBS}.*"):
         if isinstance(name := dig(job, "name"), str):
-            patches[name].append((replace(patch, path=path_to((*location, _JOB_POD))), Blend.MERGE))
+            patches[name].append(
+                (replace(patch, path=path_to((*location, _JOB_POD))), MergeStrategy.MERGE)
+            )
     why = None
     if any(dig(document, "spec", key) for key in ("podTemplateOverrides", "podSpecOverrides")):
         why = "it is changed by overrides of an older form than runtimePatches"
-    components = [patch]
+    sections = [patch]
     for location, job in follow(document, f"{_RUNTIME_JOBS}.*"):
         name, labels = dig(job, "name"), dig(job, "template", "metadata", "labels")
         trains = dig(labels, "trainer.kubeflow.org/trainjob-ancestor-step") == "trainer"
-        components.append(
-            Component(
+        sections.append(
+            Section(
                 path_to((*location, _JOB_POD)),
-                section="spec",
+                settings="spec",
                 replicas="trainer.numNodes" if trains else "replicas",
                 resources=["trainer.resourcesPerNode"] if trains else [],
                 overridden_by=patches.pop(name, []) if isinstance(name, str) else [],
                 not_judged=why,
             )
         )
-    return components
+    return sections
 
 
-def training_runtime(resource: Resource, neighbours: Neighbours) -> Iterator[Reference]:
+def training_runtime(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     reference = dig(resource.data, "spec", "runtimeRef")
     scope = "" if dig(reference, "kind") == "TrainingRuntime" else "Cluster"
     kinds, name = [f"trainer.kubeflow.org/{scope}TrainingRuntime"], dig(reference, "name")
-    yield borrowed(resource, neighbours, kinds, name, ("spec.template", "spec.template"))
+    yield reference_to(resource, object_index, kinds, name, ("spec.template", "spec.template"))

@@ -5,30 +5,30 @@ from dataclasses import replace
 
 from ..._manifests.resource import Document, Resource, as_mapping, dig
 from ..._values.normalized import TEXT_FIELDS
-from ..merging import Blend
-from ..names import Neighbours
-from ..sections import Component, Reference, Write, when
-from . import borrowed
+from ..merging import MergeStrategy
+from ..names import ObjectIndex
+from ..sections import Reference, Section, Write, when
+from . import reference_to
 
-_MARIADB = Component("spec", resources=["resources"])
-_EXPORTER = Component(
+_MARIADB = Section("spec", resources=["resources"])
+_EXPORTER = Section(
     "spec.metrics?.exporter",
     creates=False,
     runs_when=when({"enabled": True}),
     resources=["exporter.resources"],
 )
-_RESTORE_JOB = Component(
+_RESTORE_JOB = Section(
     "spec.bootstrapFrom?.restoreJob", resources=["restoreJob.resources"], is_exact=False
 )
 _LOGICAL_RESTORE_JOB = replace(
     _RESTORE_JOB,
     tolerations=Write.IF_NEEDED,
     node_selector=Write.IF_NEEDED,
-    inherits=[(replace(_MARIADB, affinity=Write.UNREAD), Blend.REPLACE)],
+    inherits=[(replace(_MARIADB, affinity=Write.UNREAD), MergeStrategy.REPLACE)],
 )
 
 
-def mariadb(document: Document) -> list[Component]:
+def mariadb(document: Document) -> list[Section]:
     """Sources: `BootstrapFrom.SetDefaults`, `BuildPITRJob` and `BuildRestore`."""
     source = as_mapping(dig(document, "spec", "bootstrapFrom"))
     if source.get("pointInTimeRecoveryRef"):
@@ -41,11 +41,13 @@ def mariadb(document: Document) -> list[Component]:
     return [_MARIADB, _EXPORTER, _LOGICAL_RESTORE_JOB]
 
 
-def zalando_defaults(resource: Resource, neighbours: Neighbours) -> Iterator[Reference]:
+def zalando_defaults(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     """Source: `tolerations` in pkg/cluster/k8sres.go, where a cluster's list replaces this one."""
     for kind in ("acid.zalan.do/OperatorConfiguration", "ConfigMap"):
-        if found := neighbours.defaults(resource, kind, _default_toleration):
-            yield Reference(found[0], found[0].kind, found[1], ("spec",), None, Blend.REPLACE)
+        if found := object_index.defaults(resource, kind, _default_toleration):
+            yield Reference(
+                found[0], found[0].kind, found[1], ("spec",), None, MergeStrategy.REPLACE
+            )
             return
 
 
@@ -58,16 +60,16 @@ def _default_toleration(configuration: Resource) -> Document | None:
     return {"tolerations": [toleration]} if toleration else None
 
 
-def kafka(document: Document) -> list[Component]:
+def kafka(document: Document) -> list[Section]:
     parts = ("kafka", "zookeeper", "entityOperator", "cruiseControl", "kafkaExporter", "jmxTrans")
     brokers, *others = (
-        Component(f"spec.{part}?.template.pod", node_selector=Write.UNREAD, resources=["resources"])
+        Section(f"spec.{part}?.template.pod", node_selector=Write.UNREAD, resources=["resources"])
         for part in parts
     )
     has_pools = dig(document, "metadata", "annotations", "strimzi.io/node-pools") == "enabled"
     pods = replace(
         brokers,
-        runs_when=lambda section: not has_pools and "replicas" in section,
+        runs_when=lambda settings: not has_pools and "replicas" in settings,
         # The versions that dropped ZooKeeper use node pools with no annotation.
         is_exact=dig(document, "spec", "zookeeper") is not None,
     )
@@ -75,27 +77,27 @@ def kafka(document: Document) -> list[Component]:
     return [replace(brokers, makes_pods=False), pods, *others]
 
 
-def kafka_of_pool(resource: Resource, neighbours: Neighbours) -> Iterator[Reference]:
+def kafka_of_pool(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     """A node pool's pod template replaces its Kafka's whole, even if it is empty."""
     if dig(resource.data, "spec", "template", "pod") is None:
         name = dig(resource.data, "metadata", "labels", "strimzi.io/cluster")
         paths = ("spec.kafka.template.pod", "spec.template.pod")
-        reference = borrowed(resource, neighbours, ["kafka.strimzi.io/Kafka"], name, paths)
+        reference = reference_to(resource, object_index, ["kafka.strimzi.io/Kafka"], name, paths)
         yield reference._replace(is_copyable=True)
 
 
-def rabbitmq(_document: Document) -> list[Component]:
-    override = Component(
+def rabbitmq(_document: Document) -> list[Section]:
+    override = Section(
         "spec.override.statefulSet.spec.template.spec",
         makes_pods=False,
         tolerations=Write.IF_SET,
         affinity=Write.IF_SET,
         merges_affinity=True,
     )
-    cluster = Component(
+    cluster = Section(
         "spec",
         node_selector=Write.UNREAD,
         resources=["resources"],
-        overridden_by=[(override, Blend.MERGE)],
+        overridden_by=[(override, MergeStrategy.MERGE)],
     )
     return [cluster, override]

@@ -3,33 +3,35 @@
 from dataclasses import replace
 
 from ..._manifests.resource import Document, dig, mappings_in
-from ..merging import Blend
-from ..sections import Component, Write, when
+from ..merging import MergeStrategy
+from ..sections import Section, Write, when
 from . import everywhere
 
 
-def _placement(path: str, replicas: str = "replicas") -> Component:
+def _placement(path: str, replicas: str = "replicas") -> Section:
     """Rook reads an absent placement as an empty one, so a new one is harmless."""
-    return Component(
+    return Section(
         path, node_selector=Write.UNREAD, node_affinity_at=("nodeAffinity",), replicas=replicas
     )
 
 
-def ceph_cluster(document: Document) -> list[Component]:
+def ceph_cluster(document: Document) -> list[Section]:
     spec = dig(document, "spec")
     is_local = dig(spec, "external", "enable") is not True
     uses_nodes = bool(dig(spec, "storage", "useAllNodes") or dig(spec, "storage", "nodes"))
     shared = replace(_placement("spec?.placement.all"), makes_pods=False, creates=is_local)
 
-    def inheriting(component: Component) -> Component:
-        return replace(component, tolerations=Write.IF_NEEDED, affinity=Write.IF_NEEDED)
+    def inheriting(section: Section) -> Section:
+        return replace(section, tolerations=Write.IF_NEEDED, affinity=Write.IF_NEEDED)
 
-    def daemon(component: Component, *, runs: bool = True, is_osd: bool = False) -> Component:
-        component = replace(component, runs_when=lambda _section: is_local and runs)
+    def daemon(section: Section, *, runs: bool = True, is_osd: bool = False) -> Section:
+        section = replace(section, runs_when=lambda _settings: is_local and runs)
         if is_osd and dig(spec, "storage", "onlyApplyOSDPlacement"):
-            return component
-        blend = Blend.JOIN_TOLERATIONS | (Blend.AND_AFFINITY if is_osd else Blend.REPLACE)
-        return replace(inheriting(component), inherits=[(shared, blend)])
+            return section
+        strategy = MergeStrategy.JOIN_TOLERATIONS | (
+            MergeStrategy.AND_AFFINITY if is_osd else MergeStrategy.REPLACE
+        )
+        return replace(inheriting(section), inherits=[(shared, strategy)])
 
     device_sets = "spec.storage.storageClassDeviceSets.*"
     return [
@@ -45,15 +47,15 @@ def ceph_cluster(document: Document) -> list[Component]:
     ]
 
 
-def istio(document: Document) -> list[Component]:
+def istio(document: Document) -> list[Section]:
     """A field under `k8s` replaces the chart's, and only the gateways' charts have no list."""
     components, values = dig(document, "spec", "components"), dig(document, "spec", "values")
     keys = ("tolerations", "defaultTolerations", "nodeSelector", "defaultNodeSelector")
     has_defaults = isinstance(values, dict) and bool(mappings_in(values, *keys))
     rule = Write.IF_SET if has_defaults else Write.ALWAYS
 
-    def component(name: str, tolerations: Write, selection: Write) -> Component:
-        return Component(
+    def component(name: str, tolerations: Write, selection: Write) -> Section:
+        return Section(
             f"spec.components.{name}?.k8s",
             tolerations=tolerations,
             node_selector=selection,
@@ -65,7 +67,7 @@ def istio(document: Document) -> list[Component]:
             not_judged="spec.values may place it too" if has_defaults else None,
         )
 
-    def node_agent(name: str) -> Component:
+    def node_agent(name: str) -> Section:
         agent = replace(component(name, Write.IF_SET, Write.NEVER), is_daemon_set=when({}))
         if dig(components, name, "k8s", "tolerations"):
             return agent
@@ -75,7 +77,7 @@ def istio(document: Document) -> list[Component]:
         component("pilot", Write.IF_SET, rule),
         component("ingressGateways.*", rule, rule),
         component("egressGateways.*", rule, rule),
-        Component(
+        Section(
             "spec",
             **everywhere(Write.NEVER),
             not_judged="its profile may install components that the object does not show",
@@ -92,23 +94,23 @@ def has_default_envoy(spec: Document) -> bool:
     return dig(provider, "type") != "Host" and all(workload is None for workload in workloads)
 
 
-def keycloak(_document: Document) -> list[Component]:
-    template = Component(
+def keycloak(_document: Document) -> list[Section]:
+    template = Section(
         "spec.unsupported.podTemplate.spec",
         makes_pods=False,
         tolerations=Write.IF_SET,
         affinity=Write.IF_SET,
     )
-    server = Component(
+    server = Section(
         "spec?.scheduling",
         node_selector=Write.UNREAD,
         replicas="instances",
         resources=["resources"],
-        overridden_by=[(template, Blend.REPLACE)],
+        overridden_by=[(template, MergeStrategy.REPLACE)],
     )
     # A Job with no block of its own has the server's, and one with a block has none of it.
     jobs = (
-        Component(f"spec.{job}.scheduling", node_selector=Write.UNREAD, is_exact=False)
+        Section(f"spec.{job}.scheduling", node_selector=Write.UNREAD, is_exact=False)
         for job in ("update", "import")
     )
     return [server, template, *jobs]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._manifests.resource import Document, Location, Resource, as_mapping, dig
-from ..merging import Blend
-from ..names import Neighbours
-from ..sections import Component, Reference, Write, follow, path_to, places
-from . import borrowed, embedded, everywhere, over_borrowed
+from ..merging import MergeStrategy
+from ..names import ObjectIndex
+from ..sections import Reference, Section, Write, follow, path_to, places
+from . import embedded, everywhere, over_referenced, reference_to
 
 _FIELDS = ("tolerations", "nodeSelector", "affinity")
 _POD_TEMPLATES = ("container", "containerSet", "script", "resource", "data")
@@ -20,16 +20,16 @@ _CONTAINERS = (
     "sidecars.*.resources",
 )
 _INHERITING = everywhere(Write.IF_NEEDED)
-_STRATEGIC_MERGE = Blend.MERGE | Blend.BY_KEY  # workflow/util/merge.go
+_STRATEGIC_MERGE = MergeStrategy.MERGE | MergeStrategy.BY_KEY  # workflow/util/merge.go
 
 
-def argo(document: Document) -> list[Component]:
+def argo(document: Document) -> list[Section]:
     spec = _spec_path(document)
-    workflow = Component(spec, makes_pods=False)
+    workflow = Section(spec, makes_pods=False)
     if dig(document, *spec.split("."), "workflowTemplateRef"):
-        workflow = over_borrowed(workflow, document)
+        workflow = over_referenced(workflow, document)
     defaults, templates, *inline = (
-        Component(f"{spec}.{path}", makes_pods=False, **_INHERITING)
+        Section(f"{spec}.{path}", makes_pods=False, **_INHERITING)
         for path in (
             "templateDefaults",
             "templates.*",
@@ -42,14 +42,14 @@ def argo(document: Document) -> list[Component]:
     return [workflow, defaults, templates, *inline, *pods]
 
 
-def argo_references(resource: Resource, neighbours: Neighbours) -> Iterator[Reference]:
+def argo_references(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     spec = _spec_path(resource.data)
     if reference := dig(resource.data, *spec.split("."), "workflowTemplateRef"):
         scope = "Cluster" if dig(reference, "clusterScope") else ""
         kinds, name = [f"argoproj.io/{scope}WorkflowTemplate"], dig(reference, "name")
-        template = borrowed(resource, neighbours, kinds, name, ("spec", spec))
-        yield template._replace(blend=_STRATEGIC_MERGE)
-    if found := neighbours.defaults(resource, "ConfigMap", _workflow_defaults):
+        template = reference_to(resource, object_index, kinds, name, ("spec", spec))
+        yield template._replace(strategy=_STRATEGIC_MERGE)
+    if found := object_index.defaults(resource, "ConfigMap", _workflow_defaults):
         target = tuple(spec.split("."))
         yield Reference(found[0], "workflowDefaults", found[1], target, None, _STRATEGIC_MERGE)
 
@@ -70,14 +70,14 @@ def _spec_path(document: Document) -> str:
 
 
 def _argo_pods(
-    workflow: Component, defaults: Component, templates: Component, document: Document
-) -> Iterator[Component]:
+    workflow: Section, defaults: Section, templates: Section, document: Document
+) -> Iterator[Section]:
     """A pod has its template's fields, else those of the calling template, else the workflow's."""
     spec = dig(document, *workflow.path.split("."))
     patches_of_all = _patches(workflow.path, spec)
     default_patches = _patches(defaults.path, dig(spec, "templateDefaults"))
 
-    def pods(location: Location, template: Document, callers: Sequence[Location]) -> Component:
+    def pods(location: Location, template: Document, callers: Sequence[Location]) -> Section:
         path = path_to(location)
         inherited = [field for field in _FIELDS if not template.get(field)]
         givers = [caller for caller in callers if any(map(by_location[caller].get, inherited))]
@@ -87,18 +87,18 @@ def _argo_pods(
             why = "its scheduling depends on which template calls it"
         if patches_of_all or own_patches:
             why = "a podSpecPatch changes its scheduling"
-        return Component(
+        return Section(
             path,
             **_INHERITING,
             resources=_CONTAINERS,
             overridden_by=[*patches_of_all, *own_patches],
             inherits=[
-                (defaults, _STRATEGIC_MERGE | Blend.IN_PLACE),  # mergedTemplateDefaultsInto
+                (defaults, _STRATEGIC_MERGE | MergeStrategy.IN_PLACE),  # mergedTemplateDefaultsInto
                 *(
-                    (Component(path_to(caller)), Blend.REPLACE)
+                    (Section(path_to(caller)), MergeStrategy.REPLACE)
                     for caller in (givers or callers)[:1]
                 ),
-                (workflow, Blend.REPLACE),
+                (workflow, MergeStrategy.REPLACE),
             ],
             not_judged=why,
         )
@@ -113,11 +113,11 @@ def _argo_pods(
             if _makes_pod(inline := dig(step, "inline")):
                 yield pods((*at, *location, "inline"), inline, [at])
         if any(dig(step, "templateRef") for _, step in steps):
-            yield Component(
+            yield Section(
                 path_to(at),
                 **_INHERITING,
                 overridden_by=patches_of_all,
-                inherits=[(workflow, Blend.REPLACE)],
+                inherits=[(workflow, MergeStrategy.REPLACE)],
                 not_judged="it calls templates of another object, with templateRef",
             )
     for at, template in by_location.items():
@@ -130,32 +130,32 @@ def _makes_pod(template: object) -> bool:
     return any(dig(template, key) is not None for key in _POD_TEMPLATES)
 
 
-def _patches(path: str, owner: object) -> list[tuple[Component, Blend]]:
+def _patches(path: str, owner: object) -> list[tuple[Section, MergeStrategy]]:
     """A `podSpecPatch` is merged into the finished pod spec, so its lists replace all others."""
     text = dig(owner, "podSpecPatch")
     if not isinstance(text, str) or not (named := [field for field in _FIELDS if field in text]):
         return []
     # One with bare `{{...}}` cannot be parsed yet, and may set anything of what it names.
     fields = embedded(text) or dict.fromkeys(named, "{{...}}")
-    patch = Component(
+    patch = Section(
         f"{path}.podSpecPatch",
         fields=fields,
         merges_affinity=isinstance(fields.get("affinity"), dict),
         advice=f"move {' and '.join(named)} out of {path}.podSpecPatch",
     )
-    return [(patch, Blend.MERGE)]
+    return [(patch, MergeStrategy.MERGE)]
 
 
-def pipeline_run(document: Document) -> list[Component]:
+def pipeline_run(document: Document) -> list[Section]:
     is_beta = document.get("apiVersion") == "tekton.dev/v1beta1"
-    run = Component("spec?.podTemplate" if is_beta else "spec?.taskRunTemplate.podTemplate")
+    run = Section("spec?.podTemplate" if is_beta else "spec?.taskRunTemplate.podTemplate")
     task = f"spec.taskRunSpecs.*.{'taskPodTemplate' if is_beta else 'podTemplate'}"
-    return [run, Component(task, **_INHERITING, inherits=[(run, Blend.REPLACE)])]
+    return [run, Section(task, **_INHERITING, inherits=[(run, MergeStrategy.REPLACE)])]
 
 
-def tekton_defaults(resource: Resource, neighbours: Neighbours) -> Iterator[Reference]:
+def tekton_defaults(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     """Source: `MergePodTemplateWithDefault`, which fills in each field that is not set."""
-    if found := neighbours.defaults(resource, "ConfigMap", _default_pod_template):
+    if found := object_index.defaults(resource, "ConfigMap", _default_pod_template):
         config_map, fields = found
         if resource.kind == "TaskRun":
             path, own = "spec.podTemplate", as_mapping(dig(resource.data, "spec", "podTemplate"))
@@ -163,7 +163,7 @@ def tekton_defaults(resource: Resource, neighbours: Neighbours) -> Iterator[Refe
         else:
             path = pipeline_run(resource.data)[0].path.replace("?", "")
         target = tuple(path.split("."))
-        yield Reference(config_map, "config-defaults", fields, target, None, Blend.REPLACE)
+        yield Reference(config_map, "config-defaults", fields, target, None, MergeStrategy.REPLACE)
 
 
 def _default_pod_template(config_map: Resource) -> Document | None:
