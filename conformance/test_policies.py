@@ -190,3 +190,27 @@ def test_the_cost_of_a_pods_admission_is_measured(sandbox, capsys):
     with_policy, without = (median(times) * 1000 for times in seconds.values())
     with capsys.disabled():
         print(f"\na pod takes {with_policy:.2f} ms with a policy and {without:.2f} ms with none")
+
+
+def test_a_daemon_set_changes_only_when_it_is_made_or_its_template_changes(sandbox):
+    def tolerations(daemon_set):
+        return daemon_set["spec"]["template"]["spec"].get("tolerations")
+
+    older = sandbox.create(manifests.daemon_set("older", {"nodeSelector": {"nowhere": "yes"}}))
+    install(sandbox, [("tolerate", ["all"], {})])
+    annotated = manifests.daemon_set("older", {"nodeSelector": {"nowhere": "yes"}})
+    annotated["metadata"]["annotations"] = {"note": "restarts nothing"}
+    after = sandbox.api.replace(annotated, sandbox.namespace)
+    assert (after["spec"], after["metadata"]["generation"]) == (older["spec"], 1)
+    edited = manifests.daemon_set("older", {"nodeSelector": {"nowhere": "else"}})
+    wanted = [{"key": "all", "operator": "Exists"}]
+    assert tolerations(sandbox.api.replace(edited, sandbox.namespace)) == wanted
+    made = sandbox.api.dry_run(manifests.daemon_set("newer", {}), sandbox.namespace)
+    assert tolerations(made) == wanted
+
+
+def test_the_server_takes_a_pin_to_the_most_pools(sandbox):
+    pools = [NodePool(f"p{n}", labels={f"pool-{n}": "yes"}) for n in range(100)]
+    install(sandbox, [("pin", pools, {})])
+    (required,) = admitted(sandbox, {})["affinity"]["nodeAffinity"].values()
+    assert len(required["nodeSelectorTerms"]) == 100

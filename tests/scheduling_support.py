@@ -40,7 +40,9 @@ class App:
         return Scope(self, self.record(name))
 
     def record(self, name):
-        return self.records.setdefault(f"test/{name}" if name else "test", ScopeCalls())
+        """`None` is the chart, and "" the app."""
+        path = {None: "test", "": ""}.get(name, f"test/{name}")
+        return self.records.setdefault(path, ScopeCalls())
 
     def synth(self):
         objects = [Rendered(*item) for item in self.documents.items()]

@@ -75,7 +75,7 @@ def test_for_one_key_the_workloads_own_wins_and_then_the_nearest_call():
 
 @pytest.mark.parametrize(
     ("aim", "message"),
-    [({"names": ["web"]}, "untouched.*takes one of"), ({}, "no pod spec.*takes one of")],
+    [({"names": ["web"]}, "untouched.*takes only"), ({}, "no pod spec.*takes one of")],
 )
 def test_a_kind_that_cannot_be_spread_warns_if_it_is_named_or_all_there_is(aim, message):
     chart = cdk8s.Testing.chart()

@@ -52,7 +52,7 @@ def warned(render):
         (
             manifest(tolerations=[exists()]),
             lambda scheduling: scheduling.tolerate(exists("a", "NoExecute", 5)),
-            "out of [one/w], [two/w], where an earlier entry decides the seconds: "
+            "overruled in [one/w], [two/w], where an earlier entry decides the seconds: "
             "* comes before a:NoExecute for 5 s. Use tolerate(..., override=True)",
         ),
         (

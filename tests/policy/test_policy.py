@@ -5,8 +5,9 @@ import json
 
 import cdk8s
 import pytest
+import yaml
 from constructs_support import deployment, raw
-from support import manifest
+from support import DATA, manifest
 
 from cdk8s_tolerations import (
     NodePool,
@@ -221,3 +222,19 @@ def test_v1_is_what_the_published_schema_describes():
         assert not conforms(document | {"spec": {"policy": "a"}}, f"V1{document['kind']}")
     beta = rendered(calls, pod_labels={"app": "a"}, api_version="v1beta1")
     assert json.dumps(beta).replace("/v1beta1", "/v1") == json.dumps(documents)
+
+
+@pytest.mark.parametrize("namespace", ["addons", "agents"])
+@pytest.mark.parametrize("kind", ["Deployment", "DaemonSet"])
+def test_a_policy_that_release_0_3_rendered_is_still_ours(kind, namespace):
+    stored = list(yaml.safe_load_all((DATA / "policies" / "0.3.yaml").read_text()))
+    workload = addon(kind, namespace)
+    workload["spec"]["template"]["metadata"] = {"labels": {"app": "agent"}}
+    report = check([*stored, workload], [SYSTEM])
+    assert (report.findings, report.pools_for("addon")) == ([], ["system"])
+
+
+def test_a_pin_to_more_pools_than_the_server_takes_is_refused_at_the_call():
+    pools = [NodePool(f"p{n}", labels={f"pool-{n}": "yes"}) for n in range(101)]
+    with pytest.raises(TolerationsError, match="limit of 100 pools"):
+        rendered(lambda policy: policy.pin(pools))

@@ -403,10 +403,18 @@ def test_a_pin_passes_over_what_becomes_a_daemon_set(name, mode):
     assert render(resource(name, nest("spec.mode", mode)), pin)["spec"] == {"mode": mode}
 
 
-def test_lists_that_flink_would_blend_fail_the_synth():
-    spec = nest("podTemplate.spec", ITS_OWN) | nest("jobManager.podTemplate.spec", BOTH)
-    with pytest.raises(RuntimeError, match="by position"):
-        render(resource("flink.apache.org/v1beta1/FlinkDeployment", {"spec": spec}))
+def test_lists_that_flink_would_blend_move_from_the_shared_template_to_the_roles():
+    def call(scheduling):
+        scheduling.tolerate(NEW, override=True, sites=["jobManager"])
+
+    own = exists("own", "NoSchedule")
+    spec = nest("podTemplate.spec.tolerations", [own])
+    rendered = render(resource("flink.apache.org/v1beta1/FlinkDeployment", {"spec": spec}), call)
+    assert rendered["spec"] == {
+        "podTemplate": {"spec": {}},
+        "jobManager": nest("podTemplate.spec.tolerations", [NEW, own]),
+        "taskManager": nest("podTemplate.spec.tolerations", [own]),
+    }
 
 
 def pin(scheduling):
@@ -494,7 +502,9 @@ def test_an_operators_default_affinity_is_never_replaced():
     bare = resource(ELASTIC, {"spec": {"nodeSets": [{}]}})
     remedy = r"write spec.nodeSets\[0\].podTemplate.spec.affinity, with what it has by default"
     with pytest.raises(RuntimeError, match=remedy):
-        render(bare, lambda scheduling: scheduling.attract(POOL.selector))
+        render(bare, lambda scheduling: scheduling.avoid(POOL.selector))
+    by_selector = render(bare, lambda scheduling: scheduling.attract(POOL.selector))
+    assert at(by_selector, "spec.nodeSets.0.podTemplate.spec") == {"nodeSelector": POOL.selector}
     with pytest.warns(SchedulingWarning, match=remedy):
         assert render(bare, lambda scheduling: scheduling.prefer(POOL)) == bare
 

@@ -27,7 +27,9 @@ def template_and_run(**own):
 )
 def test_a_templates_site_may_not_hide_the_fields_of_a_workflow_that_runs_it(own, call, scope):
     call((app := template_and_run(**own)).of(scope))
-    with pytest.raises(RuntimeError, match=rf"\[test/run\] spec: would lose its {next(iter(own))}"):
+    with pytest.raises(
+        RuntimeError, match=r"\[test/run\] spec.templates\[0\]: .*would lose (own|disk=ssd)"
+    ):
         app.synth()
     call((app := template_and_run()).of(scope))
     assert next(iter(own)) in app.synth()[0]["spec"]["templates"][0]

@@ -14,7 +14,9 @@ from cdk8s_tolerations._scheduling.scopes import ScopeCalls, Tree
 def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again():
     record = ScopeCalls()
     record.add(Tolerate(tolerations=(Toleration.parse("new"),), targets=Targets()))
-    record.add(Revoke(tolerations=(Toleration.parse("missing"),), targets=Targets()))
+    record.add(
+        Revoke(tolerations=(Toleration.parse("missing"),), targets=Targets(), argument="missing")
+    )
     record.add(Pin(targets=Targets(), pools=(NodePool("db", labels={"pool": "db"}),)))
     tree = Tree({"shop": record}, {"shop": True}, one_chart=False)
     objects = [

@@ -78,7 +78,7 @@ def test_a_site_that_inherits_gets_fields_that_hold_what_it_inherited():
     inherited = {
         "tolerations": [exists("old")],
         "nodeSelector": {"rack": "r"},
-        "affinity": {"podAffinity": {}},
+        "affinity": {"podAffinity": {"a": "b"}},
     }
     templates = [{"name": name, "container": {}} for name in ("train", "report")]
     app = App(custom(ARGO, inherited | {"templates": templates}))
@@ -89,7 +89,7 @@ def test_a_site_that_inherits_gets_fields_that_hold_what_it_inherited():
             | {
                 "tolerations": [exists("old"), *GPU.tolerations],
                 "nodeSelector": {"pool": "gpu", "rack": "r"},
-                "affinity": {"podAffinity": {}} | affinity([("disk", "In", "ssd")]),
+                "affinity": {"podAffinity": {"a": "b"}} | affinity([("disk", "In", "ssd")]),
             },
             templates[1],
         ]
@@ -121,7 +121,7 @@ def test_an_inheriting_site_with_nothing_to_copy_cannot_be_kept_out_and_says_so(
     app = App(custom("tekton.dev/v1/PipelineRun", nest("taskRunSpecs.0.podTemplate", {})))
     app.of().tolerate("gpu", sites=["taskRunTemplate"])
     with pytest.raises(
-        RuntimeError, match=r"taskRunSpecs\[0\].podTemplate: would inherit tolerate"
+        RuntimeError, match=r"taskRunSpecs\[0\].podTemplate: .*would inherit tolerate"
     ):
         app.synth()
 

@@ -11,7 +11,7 @@ from support import KINDS, exists, manifest, nest
 
 from cdk8s_tolerations import NodePool
 from cdk8s_tolerations._manifests.resource import resources_in
-from cdk8s_tolerations._scheduling.accounting import joined, remedy
+from cdk8s_tolerations._scheduling.read_back import joined, remedy
 from cdk8s_tolerations._workloads.names import ObjectIndex
 from cdk8s_tolerations._workloads.registry import Kinds, PodPath, bundled
 from cdk8s_tolerations._workloads.resolve import resolve
@@ -175,7 +175,7 @@ RAY_HEAD = nest("rayClusterSpec.headGroupSpec.template.spec", A)
             "CephCluster",
             {"placement": {"all": A, "mon": B}} | nest("storage.storageClassDeviceSets.0", {}),
             {
-                "spec.placement.mon": "ba",
+                "spec.placement.mon": "ab",
                 "spec.placement.mgr": "a",
                 "spec.storage.storageClassDeviceSets[0].placement": "a",
             },
@@ -184,7 +184,7 @@ RAY_HEAD = nest("rayClusterSpec.headGroupSpec.template.spec", A)
         (
             "SparkApplication",
             {"driver": A | nest("template.spec", B), "executor": {}} | C,
-            {"spec.driver": "ab", "spec.executor": ""},
+            {"spec.driver": "ba", "spec.executor": ""},
         ),
         (
             "Workflow",
@@ -518,8 +518,8 @@ def test_why_scheduling_cannot_reach_the_pods(kind, spec, advice):
         (
             "FlinkDeployment",
             nest("podTemplate.spec", AFFINITY) | nest("jobManager.podTemplate.spec", AFFINITY),
-            [],
-            2,
+            ["spec.jobManager.podTemplate.spec"],
+            0,
         ),
         (
             "SparkApplication",

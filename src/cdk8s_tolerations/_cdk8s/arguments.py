@@ -1,6 +1,6 @@
 """Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
@@ -26,11 +26,12 @@ from .._scheduling.calls import (
     Tolerate,
 )
 from .._scheduling.scopes import ScopeCalls, label
-from .._values.errors import TolerationsError, show
+from .._values.errors import TolerationsError, listed, show
 from .._values.items import flatten, flatten_unordered, jsii_class, single_tolerations
+from .._values.normalized import NormalizedToleration
 from .._values.requirement import Requirement, Requirements, label_number, parse_selector
 from .._values.syntax import check_key, check_text, check_value
-from .._values.toleration import Toleration
+from .._values.toleration import Preset, Toleration
 from .._workloads.built_in import kind_name
 from .._workloads.names import check_pattern
 from .bridge import bridge
@@ -48,8 +49,16 @@ def read_tolerate(items: object, targets: Targets, *, override: bool = False) ->
     return Tolerate(tolerations=tolerations, targets=targets, override=override)
 
 
-def read_revoke(items: object, targets: Targets) -> Revoke:
-    return Revoke(tolerations=tuple(map(Toleration.of, single_tolerations(items))), targets=targets)
+def read_revoke(items: object, targets: Targets) -> Iterator[Revoke]:
+    """A list counts as its items, and a preset as one."""
+    if isinstance(items, list | tuple) and not isinstance(items, Preset):
+        for item in items:
+            yield from read_revoke(item, targets)
+    else:
+        tolerations = tuple(map(Toleration.of, single_tolerations(items)))
+        words = listed([str(NormalizedToleration.of(one)) for one in tolerations])
+        argument = items.name if isinstance(items, Preset) else words
+        yield Revoke(tolerations=tolerations, targets=targets, argument=argument)
 
 
 def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:

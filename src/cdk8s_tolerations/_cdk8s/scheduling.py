@@ -86,7 +86,7 @@ class Scheduling:
             names: Only objects that match one of these globs, each `"name"` or
                 `"namespace/name"` as the manifest has it. One that matches nothing warns.
             sites: Only these parts of a custom resource. Each is a glob of a segment of the
-                site's path, of the `name` or `groupName` of a list item on it, or of the whole.
+                site's path, of the name of a list item on it, or of the whole.
 
         Example:
             >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -108,7 +108,9 @@ class Scheduling:
         names: Iterable[str] | None = None,
         sites: Iterable[str] | None = None,
     ) -> Scheduling:
-        """Remove tolerations that a workload declares or an outer scope adds.
+        """Remove tolerations that a workload declares, or that a wider or less precise call adds.
+
+        An item warns if it removes nothing, or if a pod but a DaemonSet's still tolerates it.
 
         Args:
             items: As for `tolerate`. Each removes the entries with its key, operator, value and
@@ -126,7 +128,7 @@ class Scheduling:
             >>> chart.to_json()[0]["spec"]["tolerations"]
             [{'key': 'arm', 'operator': 'Exists'}]
         """
-        self._scope_calls.add(read_revoke(items, read_targets(kinds, names, sites)))
+        self._scope_calls.add(*read_revoke(items, read_targets(kinds, names, sites)))
         return self
 
     def pin(

@@ -11,7 +11,7 @@ from constructs import Construct
 
 from .._nodes.pool import NodePool, check_labels
 from .._policy.policy import ANNOTATION, BINDING, GROUP, PODS, POLICY, Policy, specs_of
-from .._scheduling.calls import Call, Targets
+from .._scheduling.calls import Call, Pin, Targets
 from .._scheduling.scopes import ScopeCalls
 from .._values.errors import TolerationsError, show
 from .._values.items import TolerationLike, flatten_unordered
@@ -22,6 +22,7 @@ from .placement_check import policy_faults
 
 # Each pod's tolerations are compared with each of ours, within the API server's budget for CEL.
 _MOST_TOLERATIONS = 100
+_MOST_POOLS = 100
 
 
 class SchedulingPolicy(Construct):
@@ -72,7 +73,7 @@ class SchedulingPolicy(Construct):
         self._render()
 
     def tolerate(self, *items: TolerationLike) -> SchedulingPolicy:
-        """Add tolerations to each new pod, and to each DaemonSet's template.
+        """Add tolerations to each new pod, and to a DaemonSet's template when that changes.
 
         Args:
             items: As for `Scheduling.tolerate`. A timed one goes before the cluster's defaults.
@@ -150,7 +151,12 @@ def _read_policy(namespaces: object, pod_labels: object) -> Policy:
     return Policy(tuple(names), dict(sorted(labels.items())))
 
 
-def _check_for_admission(calls: Iterable[Call]) -> None:
+def _check_for_admission(calls: Sequence[Call]) -> None:
+    if any(isinstance(call, Pin) and len(call.pools) > _MOST_POOLS for call in calls):
+        raise TolerationsError(
+            f"The pin is past a policy's limit of {_MOST_POOLS} pools. Give those pools one label, "
+            "and pin to a pool that selects it."
+        )
     tolerations = {toleration for call in calls for toleration in call.tolerations}
     if len(tolerations) > _MOST_TOLERATIONS:
         raise TolerationsError(

@@ -1,6 +1,6 @@
 """The objects in a parsed document, and ways to look into them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -104,6 +104,13 @@ def value_at(node: Any, location: Location) -> Any:
         else:
             node = node[step] if isinstance(node, list) and step < len(node) else None
     return node
+
+
+def with_value(node: object, keys: Sequence[str], value: object) -> Document:
+    """A copy with a value at `keys`. An empty one goes, with the mappings that held only it."""
+    rest, key = dict(as_mapping(node)), keys[0]
+    rest[key] = with_value(rest.get(key), keys[1:], value) if keys[1:] else value
+    return {name: rest[name] for name in sorted(rest) if name != key or rest[key]}
 
 
 def as_mapping(value: object) -> Document:

@@ -1,8 +1,9 @@
 """The one place that decides a pod spec's list of tolerations."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .._values.errors import TolerationsError
 from .._values.normalized import TEXT_FIELDS, CoverIndex, NormalizedToleration, read_toleration
@@ -20,8 +21,8 @@ class Wanted(Generic[_Cause]):
 
     cause: _Cause
     toleration: Toleration
-    distance: int
-    """How far the scope that asks for it is from the workload: 0 for the nearest."""
+    rank: tuple[int, ...] = (0,)
+    """How near its scope is, and then how precise its call. The higher wins."""
     override: bool = False
 
 
@@ -31,12 +32,9 @@ class Merged(Generic[_Cause]):
     revokers: list[_Cause] = field(default_factory=list)
     """The causes whose revocation matched something."""
     overruled: list[tuple[Wanted[_Cause], NormalizedToleration]] = field(default_factory=list)
-    """Additions left out for an entry with other seconds, where nothing asked for that."""
-
-
-class _Origin(NamedTuple):
-    distance: int | None  # None for the workload's own
-    override: bool
+    """Additions behind an entry with other seconds, where nothing asked for that."""
+    still_tolerated: list[tuple[_Cause, NormalizedToleration]] = field(default_factory=list)
+    """Revocations, each with an entry that is left and matches some of the same taints."""
 
 
 def merge(
@@ -49,36 +47,45 @@ def merge(
     Never sort: Kubernetes times an eviction by the first toleration that matches.
     """
     merged: Merged[_Cause] = Merged()
-    kept: CoverIndex[_Origin] = CoverIndex()
-    revoking: dict[tuple[str, ...], list[Wanted[_Cause]]] = {}
+    kept: CoverIndex[Wanted[_Cause] | None] = CoverIndex()  # `None` for the workload's own
+    own_by_key: dict[str, list[NormalizedToleration]] = defaultdict(list)
+    revoking: dict[tuple[str, ...], list[Wanted[_Cause]]] = defaultdict(list)
     for change in revocations:
-        revoking.setdefault(NormalizedToleration.of(change.toleration).identity, []).append(change)
+        revoking[NormalizedToleration.of(change.toleration).identity].append(change)
 
-    def survives(toleration: NormalizedToleration, distance: int | None) -> bool:
+    def survives(toleration: NormalizedToleration, rank: tuple[int, ...] = ()) -> bool:
         # A revocation with no effect stands for every effect.
         identities = dict.fromkeys((toleration.identity, toleration._replace(effect="").identity))
-        revokers = [
-            revocation.cause
-            for identity in identities
-            for revocation in revoking.get(identity, ())
-            if distance is None or revocation.distance < distance
-        ]
+        found = (revocation for identity in identities for revocation in revoking.get(identity, ()))
+        revokers = [revocation.cause for revocation in found if revocation.rank > rank]
         merged.revokers += revokers
         return not revokers
 
+    def overlapping(toleration: NormalizedToleration) -> list[NormalizedToleration]:
+        """The workload's own entries that match some of the same taints."""
+        entries = (
+            [*own_by_key[toleration.key], *own_by_key[""]] if toleration.key else own_by_key[""]
+        )
+        return [entry for entry in entries if entry.overlaps(toleration)]
+
     def add(change: Wanted[_Cause], toleration: NormalizedToleration) -> None:
-        covering = kept.first_covering(toleration)
-        if covering is None:
-            kept.add(toleration, _Origin(change.distance, change.override))
+        if covering := kept.first_covering(toleration):
+            earlier, cause = covering
+            is_meant_to_win = cause and (cause.override or cause.rank[0] != change.rank[0])
+            earlier_entries = [] if is_meant_to_win else [earlier]
+        else:
+            kept.add(toleration, change)
             merged.tolerations.append(change.toleration.to_json())
-            return
-        earlier, origin = covering
-        meant_to_win = origin.override or origin.distance not in (None, change.distance)
-        if earlier.seconds != toleration.seconds and not meant_to_win:
-            merged.overruled.append((change, earlier))
+            is_timed_by_order = toleration.effect in ("", "NoExecute")
+            earlier_entries = (
+                overlapping(toleration._replace(effect="NoExecute")) if is_timed_by_order else []
+            )
+        merged.overruled += (
+            (change, one) for one in earlier_entries if one.seconds != toleration.seconds
+        )
 
     ours = [(change, NormalizedToleration.of(change.toleration)) for change in additions]
-    ours = [(change, added) for change, added in ours if survives(added, change.distance)]
+    ours = [(change, added) for change, added in ours if survives(added, change.rank)]
     overridden = set()
     for change, added in ours:
         if change.override:
@@ -86,15 +93,44 @@ def merge(
             overridden.add(added.identity)
     for written in own:
         declared = _as_written(written)
-        if declared and (not survives(declared, None) or declared.identity in overridden):
+        if declared and (not survives(declared) or declared.identity in overridden):
             continue
         merged.tolerations.append(written)
         if declared and is_valid(written):  # a bad entry is not ours to mend, but covers nothing
-            kept.add(declared, _Origin(None, override=False))
+            kept.add(declared, None)
+            own_by_key[declared.key].append(declared)
     for change, added in ours:
         if not change.override:
             add(change, added)
+    for change in revocations:
+        revoked = NormalizedToleration.of(change.toleration)
+        entry, cause = kept.first_covering(revoked) or (revoked, None)
+        left = [entry] if cause and cause.rank < change.rank else overlapping(revoked)
+        merged.still_tolerated += ((change.cause, one) for one in left)
     return merged
+
+
+def tolerate_alike(
+    entries: Sequence[Any], wanted: Sequence[Any], spare: Iterable[Any] = ()
+) -> bool:
+    """Whether two lists tolerate the same taints for the same time, but for what `spare` adds."""
+    if any(not is_valid(entry) and entry not in wanted for entry in entries):
+        return False
+    one, other, extra = (
+        [NormalizedToleration.of(entry) for entry in some if is_valid(entry)]
+        for some in (entries, wanted, spare)
+    )
+    indexes: tuple[CoverIndex[None], ...] = CoverIndex(), CoverIndex()
+    for index, tolerations in zip(indexes, (one, other), strict=True):
+        for toleration in tolerations:
+            index.add(toleration, None)
+    probes = {*other, *(toleration for toleration in one if toleration not in extra)}
+    probes |= {probe._replace(effect="NoExecute") for probe in probes if not probe.effect}
+    for probe in probes:
+        found, expected = (index.first_covering(probe) for index in indexes)
+        if not (found and expected and found[0].seconds == expected[0].seconds):
+            return False
+    return True
 
 
 def _as_written(written: object) -> NormalizedToleration | None:

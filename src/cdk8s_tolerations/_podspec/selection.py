@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -71,6 +72,32 @@ class NodeSelection(NamedTuple):
                 return []
             found.append(conflict)
         return found
+
+
+def place_alike(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Whether two pod specs select the same nodes, and have the same other affinities."""
+
+    def rest(spec: Mapping[str, Any]) -> list[object]:
+        affinity = spec.get("affinity")
+        preferred = as_list(dig(affinity, "nodeAffinity", PREFERRED))
+        on_pods = [dig(affinity, name) or None for name in AFFINITIES[1:]]
+        return [
+            *on_pods,
+            sorted(json.dumps(term, sort_keys=True, default=str) for term in preferred),
+        ]
+
+    def is_within(narrow: NodeSelection, wide: NodeSelection) -> bool:
+        wide_terms = [tuple(wanted for _, wanted in term) for term in wide.terms]
+        return all(
+            any(
+                not _not_implied(wanted, tuple(known for _, known in term)) for wanted in wide_terms
+            )
+            for term in narrow.terms
+            if not conflict_in(term)
+        )
+
+    first, second = NodeSelection.read(one), NodeSelection.read(other)
+    return rest(one) == rest(other) and is_within(first, second) and is_within(second, first)
 
 
 def preferred_terms(node_affinity: object) -> list[Term]:

@@ -15,12 +15,9 @@ from typing import Any, NamedTuple
 from .._manifests.resource import Document, Resource, as_list, dig
 from .._nodes.labels import SYSTEM_LABELS
 from .._podspec.selection import NodeSelection
-from .._scheduling.applying import write_layers
 from .._scheduling.calls import Call, Pin, Tolerate
-from .._scheduling.patches import ObjectPatches
 from .._scheduling.scopes import ScopedCall
-from .._scheduling.wishes import Wishes
-from .._workloads.built_in import built_in_pods
+from .._scheduling.writing import with_calls
 from .._workloads.sites import Site
 from .policy import BINDING, DAEMON_SETS, GROUP, PODS, POLICY, Policy, policies_in
 
@@ -65,11 +62,7 @@ def _with_calls(site: Site, calls: Iterable[Call]) -> Document:
         for call in calls
         if is_steered or isinstance(call, Tolerate)
     )
-    patches = ObjectPatches(Resource({"spec": site.spec}, "v1", "Pod"))
-    pods = built_in_pods("Pod", patches.resource)
-    write_layers(patches, pods, Wishes("Pod", pods, scoped))
-    spec: Document = patches.resource.data["spec"]
-    return spec
+    return with_calls(site.spec, scoped)
 
 
 def _left_to_the_pod(call: Call, site: Site) -> frozenset[str]:

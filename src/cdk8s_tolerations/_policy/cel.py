@@ -152,7 +152,7 @@ class Program:
 
 
 def _tolerations(calls: Iterable[Call]) -> list[object]:
-    wanted = [Wanted(call, toleration, 0) for call in calls for toleration in call.tolerations]
+    wanted = [Wanted(call, toleration) for call in calls for toleration in call.tolerations]
     return merge([], wanted).tolerations
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .._manifests.resource import Document, Resource, dig
+from .._manifests.resource import Document, Resource, dig, with_value
 from .._nodes.pool import NodePool
 from .._scheduling.calls import Call, Pin, Prefer, Targets, Tolerate
 from .._values.toleration import Toleration
@@ -18,6 +18,12 @@ POLICY, BINDING = "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"
 ANNOTATION = "cdk8s-tolerations/calls"
 
 PODS, DAEMON_SETS = "pods", "daemonsets"
+
+# Any other update, such as `kubectl annotate`, must not restart a DaemonSet on every node.
+_NEW_TEMPLATE = "new-template"
+_IS_NEW_TEMPLATE = """\
+request.operation == "CREATE" ||
+object.spec.template != oldObject.spec.template"""
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,8 @@ def _spec(policy: Policy, resource: str) -> Document:
         "resources": [resource],
         "scope": "Namespaced",
     }
-    conditions = [{"name": "pod-labels", "expression": has_labels}]
+    conditions = {} if is_for_pods else {"pod-labels": has_labels, _NEW_TEMPLATE: _IS_NEW_TEMPLATE}
+    matching = [{"name": name, "expression": text} for name, text in conditions.items() if text]
     return {
         "failurePolicy": "Ignore",
         "reinvocationPolicy": "Never",  # a second run would add nothing, and cost as much again
@@ -109,7 +116,7 @@ def _spec(policy: Policy, resource: str) -> Document:
             "objectSelector": {"matchLabels": labels} if labels and is_for_pods else {},
             "resourceRules": [rule],
         },
-        **({"matchConditions": conditions} if labels and not is_for_pods else {}),
+        **({"matchConditions": matching} if matching else {}),
         "variables": [
             {"name": name, "expression": text} for name, text in program.variables.items()
         ],
@@ -138,5 +145,12 @@ def policies_in(resources: Iterable[Resource]) -> Iterator[Found]:
     for manifest in found:
         policy = Policy.from_annotation(dig(manifest.data, "metadata", "annotations", ANNOTATION))
         for resource, spec in specs_of(policy).items() if policy else ():
-            if policy and spec == manifest.data.get("spec") and manifest.name not in narrowed:
+            is_ours = manifest.data.get("spec") in (spec, _on_every_update(spec))
+            if policy and is_ours and manifest.name not in narrowed:
                 yield Found(manifest, policy, resource, manifest.name in bound)
+
+
+def _on_every_update(spec: Document) -> Document:
+    """As release 0.3 rendered it, which users have stored."""
+    conditions = [one for one in spec.get("matchConditions", ()) if one["name"] != _NEW_TEMPLATE]
+    return with_value(spec, ["matchConditions"], conditions)

@@ -89,10 +89,6 @@ class Call:
         """The fields by which it can choose nodes, the best first."""
         return ()
 
-    @property
-    def drops_labels(self) -> bool:
-        return self.override and bool(self.target_fields)
-
     def drops(self, label: str) -> bool:
         """Whether it first takes away what a workload requires of this label."""
         return self.override and any(wanted.key == label for wanted in self.requirements)
@@ -124,8 +120,13 @@ class Tolerate(Call):
     verb = "tolerate"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Revoke(Call):
+    """One for each argument, so that each can be warned of."""
+
     verb = "revoke"
+
+    argument: str
 
 
 class RequiredAffinity(Call):
@@ -269,20 +270,23 @@ class Prefer(SoftAttract):
         return isinstance(other, Prefer) and other.weight != self.weight
 
 
+class PodSpecCall(Call):
+    """A call that needs a real pod spec, and so passes over most custom resources."""
+
+    kinds: ClassVar[Sequence[str]]
+
+    def suits(self, kind: str) -> bool:
+        return kind in self.kinds
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Spread(Call):
+class Spread(PodSpecCall):
     verb = "spread"
+    kinds = SPREAD_KINDS
 
     key: str
     max_skew: int
     is_required: bool
-
-    @property
-    def target_fields(self) -> tuple[Field, ...]:
-        return (Field.SPREAD,)
-
-    def suits(self, kind: str) -> bool:
-        return kind in SPREAD_KINDS
 
     @property
     def action(self) -> str:

@@ -26,16 +26,17 @@ _MOST_CONFLICTS = 5
 
 
 def refuse_if_impossible(
-    patches: ObjectPatches, at: Location, spec: Mapping[str, Any], calls: Calls
+    patches: ObjectPatches, at: Location, spec: Mapping[str, Any], judged: Calls, calls: Calls
 ) -> None:
-    if impossible := first_impossible(selection_left(spec, calls), calls):
+    """`judged` are some of `calls`, whose overrides come first."""
+    if judged and (impossible := first_impossible(selection_left(spec, calls), judged)):
         patches.refuse(impossible[0], at, impossible[1])
 
 
 def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
     """What a pod spec selects once the overrides have dropped their labels."""
     selector, terms = spec.get("nodeSelector"), dig(spec, *Field.REQUIRED_TERMS.keys)
-    for call in (one.call for one in calls if one.call.drops_labels):
+    for call in (one.call for one in calls if one.drops_labels):
         selector = selector_without(as_mapping(selector), call.drops)
         terms = terms_without(as_list(terms), call.drops)
     affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
@@ -44,7 +45,9 @@ def selection_left(spec: Mapping[str, Any], calls: Calls) -> NodeSelection:
 
 def first_impossible(own: NodeSelection, calls: Calls) -> tuple[Call, str] | None:
     """The first of `calls` that leaves no node, and why it does. A pin comes first."""
-    narrowing = [one for one in calls if isinstance(one.call, RequiredAffinity)]
+    narrowing = [
+        one for one in calls if isinstance(one.call, RequiredAffinity) and not one.only_tolerates
+    ]
     narrowing.sort(key=lambda one: not isinstance(one.call, Pin))
 
     def conflicts_up_to(index: int) -> list[Term]:

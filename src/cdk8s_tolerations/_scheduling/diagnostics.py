@@ -7,9 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from .._manifests.resource import Resource
-from .._podspec.spread import SPREAD_KINDS
 from .._values.errors import listed, printable, show
-from .calls import Call, Origin, Spread
+from .calls import Call, Origin, PodSpecCall, Revoke
 from .scopes import ScopeCalls, Tree, label
 
 _PASSES_OVER_DAEMON_SETS = " It passes over DaemonSets unless kinds names them."
@@ -30,8 +29,23 @@ class WarningKind(Enum):
     """How a call can fall short. It warns of each once, however many workloads that concerns."""
 
     OVERRULED = (
-        "left tolerations out of {workloads}, where an earlier entry decides the seconds: "
+        "is overruled in {workloads}, where an earlier entry decides the seconds: "
         "{details}. Use tolerate(..., override=True) to put yours first."
+    )
+    STILL_TOLERATED = (
+        "leaves {workloads} tolerating {argument}, by {details}. Revoke that too, and tolerate "
+        "what the pods need."
+    )
+    NOTHING_REVOKED = (
+        "matched nothing in {workloads} for {argument}. It removes entries with the same key, "
+        "operator and value that a workload declares, or that a wider or less precise call adds."
+    )
+    WEAKER_SPREAD = (
+        "is overruled in {workloads}, whose own constraint is weaker: {details}. "
+        "Drop that one, or exclude() the workload."
+    )
+    OTHER_KIND = (
+        "left {workloads} untouched, since it takes only {details}. Narrow its kinds or names."
     )
     NODE_NAME = "pinned {workloads}, but nodeName there skips the scheduler. Drop one of the two."
     REFERENCE_MISSING = (
@@ -59,15 +73,11 @@ class WarningKind(Enum):
 class Diagnostics:
     def __init__(self) -> None:
         self.faults: dict[str, None] = {}
-        self.revoked_from: defaultdict[Call, list[str]] = defaultdict(list)
-        """The workloads that each `revoke` got to."""
         self.revokers: set[Call] = set()
         """Calls that revoked something."""
         self.exclusions: set[tuple[ScopeCalls, ScopeCalls]] = set()
         """Each scope and excluded construct that kept some call from some pods."""
-        self.sites_within: defaultdict[ScopeCalls, list[tuple[Resource, list[str]]]] = defaultdict(
-            list
-        )
+        self.sites_within: dict[ScopeCalls, list[tuple[Resource, list[str]]]] = defaultdict(list)
         """Each scope's custom resources, with their sites."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
         """For each call that met any pods, those of its `names=` that matched."""
@@ -93,10 +103,9 @@ class Diagnostics:
         for path, scope_calls in tree.calls_by_path.items():
             has_idle_call = False
             for call in scope_calls.calls:
-                texts = list(self._warnings_of(call, is_whole=tree.is_whole))
-                if (idle := list(self._why_idle(call, scope_calls))) and tree.is_rendered_whole(
-                    path
-                ):
+                texts = list(self._warnings_of(call, tree, path))
+                idle = list(self._why_idle(call, scope_calls))
+                if idle and tree.is_rendered_whole(path):
                     texts, has_idle_call = texts + idle, True
                 for text in texts:
                     yield PendingWarning(call.origin, f"{call.verb}() on {label(path)} {text}")
@@ -106,11 +115,20 @@ class Diagnostics:
                     text = _IDLE_EXCLUSION.format(label(paths[excluded]))
                     yield PendingWarning(origin, f"exclude() on {label(path)} {text}")
 
-    def _warnings_of(self, call: Call, *, is_whole: bool) -> Iterator[str]:
-        for kind, cases in self._warnings.get(call, {}).items():
-            workloads, details = (list(dict.fromkeys(part)) for part in zip(*cases, strict=True))
-            if is_whole or kind is not WarningKind.REFERENCE_MISSING:
-                yield kind.value.format(workloads=listed(workloads), details=listed(details))
+    def _warnings_of(self, call: Call, tree: Tree, scope: str) -> Iterator[str]:
+        found = dict(self._warnings.get(call, {}))
+        # What seems to be missing may be in a chart that is not being rendered.
+        if not tree.is_whole:
+            found.pop(WarningKind.REFERENCE_MISSING, None)
+        is_explained = call in self.revokers or WarningKind.STILL_TOLERATED in found
+        if found and (is_explained or not tree.is_rendered_whole(scope)):
+            found.pop(WarningKind.NOTHING_REVOKED, None)
+        for kind, cases in found.items():
+            workloads, details = (
+                listed(list(dict.fromkeys(part))) for part in zip(*cases, strict=True)
+            )
+            argument = call.argument if isinstance(call, Revoke) else ""
+            yield kind.value.format(workloads=workloads, details=details, argument=argument)
 
     def _sites_in_reach(self, call: Call, scope: ScopeCalls) -> list[str]:
         within = self.sites_within[scope]
@@ -133,12 +151,6 @@ class Diagnostics:
             )
         elif call not in self._matched_names and not sites:
             hint = "" if call.reaches_daemon_sets else _PASSES_OVER_DAEMON_SETS
-            hint = (
-                f" It takes one of {', '.join(SPREAD_KINDS)}." if isinstance(call, Spread) else hint
-            )
+            if isinstance(call, PodSpecCall):
+                hint = f" It takes one of {', '.join(call.kinds)}.{hint}"
             yield f"reached no pod spec{kinds}. Check the scope, or drop the call.{hint}"
-        if call in self.revoked_from and call not in self.revokers:
-            yield (
-                f"matched nothing in {listed(self.revoked_from[call])}. It removes entries with "
-                "the same key, operator and value that a workload declares or an outer scope adds."
-            )

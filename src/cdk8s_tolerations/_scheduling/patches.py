@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Any
 
 from .._manifests.resource import Location, Resource, as_mapping, value_at
-from .._workloads.sites import Field, Layer, Site
-from .calls import Call
+from .._podspec.merge import Merged
+from .._values.normalized import NormalizedToleration
+from .._workloads.sites import Layer
+from .calls import Call, Pin, Revoke
 from .diagnostics import WarningKind
-
-PLACING_FIELDS = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS, Field.PREFERRED_TERMS, Field.SPREAD)
-SELECTING = (Field.NODE_SELECTOR, Field.REQUIRED_TERMS)
+from .scopes import Calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +86,7 @@ def _position(keys: list[str], key: str) -> int:
 class ObjectPatches:
     resource: Resource
     """As edited so far."""
-    referenced: ObjectPatches | None = None
-    """That of the workload which its pods inherit from."""
     edits: list[Patch] = field(default_factory=list)
-    carried: dict[tuple[Location, Field], frozenset[Call]] = field(default_factory=dict)
-    """The calls that each field of each layer carries out."""
     refusals: list[tuple[Location, str]] = field(default_factory=list)
     warnings: list[tuple[Call, WarningKind, str]] = field(default_factory=list)
     revokers: list[Call] = field(default_factory=list)
@@ -102,31 +98,32 @@ class ObjectPatches:
     def current(self, layer: Layer) -> Layer:
         return replace(layer, fields=as_mapping(value_at(self.resource.data, layer.location)))
 
-    def arrived(self, site: Site, *fields: Field) -> frozenset[Call]:
-        """The calls that get to the pods of an edited site, in any of these fields."""
-        calls: frozenset[Call] = frozenset()
-        for one in fields:
-            # A call may leave a layer empty, as when what that inherits covers a toleration.
-            empty = takewhile(lambda layer: not layer.has(one), site.layers)  # noqa: B023
-            for layer in (*empty, *site.sources(one)):
-                calls |= self._carried_in(layer, one)
-        return calls
-
-    def _carried_in(self, layer: Layer, field: Field) -> frozenset[Call]:
-        if layer.reference and not layer.reference.source:  # an operator's defaults get no call
-            return frozenset()
-        patches = self.referenced if layer.reference else self
-        return patches.carried.get((layer.location, field), frozenset()) if patches else frozenset()
-
-    def is_inherited_from_reference(self, call: Call, site: Site) -> bool:
-        """Whether its lender carries out the call in a layer that the site draws on."""
-        layers = (
-            one for layer in site.layers for one in (layer, *layer.inherited) if one.reference
+    def repeated_on(self, resource: Resource) -> ObjectPatches:
+        """The same patches and notes, for another object of the same shape."""
+        for edit in self.edits:
+            resource = edit.applied_to(resource)
+        return ObjectPatches(
+            resource, [*self.edits], [*self.refusals], [*self.warnings], self.revokers
         )
-        return any(call in self._carried_in(layer, one) for layer in layers for one in Field)
 
-    def carries(self, call: Call) -> set[Field]:
-        return {field for (_, field), calls in self.carried.items() if call in calls}
+    def note(
+        self, spec: Mapping[str, Any], calls: Calls, merged: Merged[Call], *, is_daemon_set: bool
+    ) -> None:
+        """Warn of the calls that a pod's own fields get the better of."""
+        self.revokers += merged.revokers
+        for added, earlier in merged.overruled:
+            detail = f"{earlier} comes before {NormalizedToleration.of(added.toleration)}"
+            self.warn(added.cause, WarningKind.OVERRULED, detail)
+        # An agent's blanket toleration is there on purpose.
+        for revoke, entry in () if is_daemon_set else merged.still_tolerated:
+            self.warn(revoke, WarningKind.STILL_TOLERATED, str(entry))
+        for scoped in calls:
+            if isinstance(scoped.call, Revoke):
+                self.warn(scoped.call, WarningKind.NOTHING_REVOKED)
+            elif (
+                isinstance(scoped.call, Pin) and spec.get("nodeName") and not scoped.only_tolerates
+            ):
+                self.warn(scoped.call, WarningKind.NODE_NAME)
 
     def refuse(self, call: Call, at: Location, why: str) -> None:
         self.refusals.append((at, f"cannot be {call.action}: {why}."))

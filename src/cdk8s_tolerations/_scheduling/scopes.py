@@ -16,6 +16,7 @@ from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.registry import PodPath
 from .._workloads.sections import Kind
+from .._workloads.sites import Field
 from .calls import Avoid, Call, Origin, Pin, RequiredAffinity, Revoke, Spread, Tolerate
 
 _DEFAULT_CHILDREN = ("Resource", "Default")
@@ -194,6 +195,20 @@ class ScopedCall(NamedTuple):
     sites: tuple[str, ...]
     overridden: frozenset[str] = frozenset()
     """The labels on which a nearer `attract` overrides it."""
+    only_tolerates: bool = False
+    """Whether it leaves the choice of nodes alone."""
+
+    @property
+    def drops_labels(self) -> bool:
+        return self.call.override and bool(self.call.target_fields) and not self.only_tolerates
+
+    def fields(self, *, has_selector: bool) -> list[Field]:
+        """Those that it writes."""
+        fields = [Field.TOLERATIONS] if self.call.tolerations else []
+        for target in () if self.only_tolerates else self.call.target_fields:
+            if has_selector or target is not Field.NODE_SELECTOR:
+                return [*fields, target]
+        return fields
 
     @property
     def rank(self) -> tuple[int, ...]:
@@ -225,7 +240,7 @@ def applicable(
             is_targeted = is_the_scope or bool(targets)
             if is_daemon_set and not (is_targeted or call.reaches_daemon_sets):
                 continue
-            if (targets.sites and kind in BUILT_IN) or not (call.suits(kind) or targets.names):
+            if kind in BUILT_IN and (targets.sites or not (call.suits(kind) or targets.names)):
                 continue
             if excludes:
                 excluded.append(call)
@@ -253,7 +268,7 @@ def winners(calls: Iterable[ScopedCall]) -> tuple[Calls, list[str]]:
             f"would need more than the limit of {_MOST_TERMS} affinity terms, since each label of "
             "an avoid() multiplies them. Avoid nodes by one label, with a list of values."
         ]
-    overrides = [one for one in won if one.call.drops_labels and not isinstance(one.call, Pin)]
+    overrides = [one for one in won if one.drops_labels and not isinstance(one.call, Pin)]
     return tuple(_overridden(scoped, overrides) for scoped in won), faults
 
 

@@ -67,6 +67,13 @@ class NormalizedToleration(NamedTuple):
         ends = (numbers[0], numbers[-1]) if numbers else ()
         return all(self._matches(other.key, str(end), other.effect) for end in ends)
 
+    def overlaps(self, other: NormalizedToleration) -> bool:
+        """Whether some taint matches both."""
+        if self.effect and other.effect and self.effect != other.effect:
+            return False
+        one, another = self._replace(effect=""), other._replace(effect="")
+        return one.covers(another) or another.covers(one)
+
     def _matches(self, key: str, value: str, effect: str) -> bool:
         if (self.key and self.key != key) or (self.effect and self.effect != effect):
             return False

@@ -23,6 +23,8 @@ class MergeStrategy(Flag):
     """Two lists of tolerations get a strategic merge, on their `key`."""
     IN_PLACE = auto()
     """What `BY_KEY` gives is decoded over the upper list, whose fields then fill its gaps."""
+    WHOLE_AFFINITY = auto()
+    """An `affinity` replaces the one below it, though other mappings are merged."""
     AND_AFFINITY = auto()
     """The first required terms are ANDed, as by Rook's `mergeNodeAffinity`."""
 
@@ -34,13 +36,18 @@ def merged_specs(below: Document, above: Document, strategy: MergeStrategy) -> D
     )
     lower, upper = as_list(below.get("tolerations")), as_list(above.get("tolerations"))
     if lower and upper and MergeStrategy.JOIN_TOLERATIONS in strategy:
-        fields["tolerations"] = upper + lower
+        # Rook lays an OSD's placement over `all` with other code than a monitor's.
+        fields["tolerations"] = (
+            upper + lower if MergeStrategy.AND_AFFINITY in strategy else lower + upper
+        )
     if lower and upper and MergeStrategy.BY_KEY in strategy:
         entries = _merged_by_key(lower, upper)
         is_in_place = MergeStrategy.IN_PLACE in strategy
         fields["tolerations"] = (
             merged(upper, entries, MergeStrategy.BY_POSITION) if is_in_place else entries
         )
+    if MergeStrategy.WHOLE_AFFINITY in strategy and "affinity" in above:
+        fields["affinity"] = above["affinity"]
     if MergeStrategy.AND_AFFINITY in strategy and "affinity" in below and "affinity" in above:
         both = (dig(layer, "affinity", "nodeAffinity") for layer in (below, above))
         fields["affinity"] = {"nodeAffinity": _anded(*map(as_mapping, both))}

@@ -24,6 +24,7 @@ from .registry import Kinds
 from .sections import Kind, Reference, Section, Write, follow, path_to, places
 from .sites import Layer, Pods, Site, spec_of
 
+_ITEM_NAMES = ("name", "groupName", "pipelineTaskName")
 _INSTALLERS = {
     "argoproj.io/Application": "the manifests that Argo CD fetches",
     "argoproj.io/ApplicationSet": "the manifests that Argo CD fetches",
@@ -128,18 +129,27 @@ class _Walk:
             elif not gaps or not self._missing_under(tuple(section.path.split("."))):
                 gaps.append(f"It has no pod template at {section.path.replace('?', '')}.")
         gaps += (site.not_judged for site in sites.values() if site.not_judged)
-        if not found_at and not gaps and self._kind.needs_pods:
-            if makers or self._references:
+        is_on = any(section.when(settings) for section, settings, _ in found_at)
+        if not is_on and not gaps and self._kind.needs_pods:
+            if found_at:
+                gaps.append("None of its pod templates meets the `when` of its kind's entry.")
+            elif makers or self._references:
                 gaps.append("It has no pod template where its kind keeps one.")
             elif not self._sections:
                 gaps.append("No path from add_pod_path() leads anywhere in it.")
         writable = {layer.location: layer for layer in self._writable_layers()}
+        shared = [
+            self._site(layer.section, {}, location)
+            for location, layer in writable.items()
+            if layer.section.serves_other_pods and layer.path not in sites
+        ]
         return Pods(
             list(sites.values()),
             writable,
             self._references,
             list(dict.fromkeys(gaps)),
             refused_operators=self._kind.refused_operators,
+            shared_sites=shared,
         )
 
     def _writable_layers(self) -> Iterator[Layer]:
@@ -283,7 +293,7 @@ def _layer_in(
 def _item_names(node: Any, location: Location) -> Iterator[str]:
     for step in location:
         node = value_at(node, (step,))
-        names = (dig(node, "name"), dig(node, "groupName")) if isinstance(step, int) else ()
+        names = (dig(node, key) for key in _ITEM_NAMES if isinstance(step, int))
         yield from (name for name in names if isinstance(name, str))
 
 

@@ -133,7 +133,8 @@ class _Reader:
                         by_path[path] = _holder(path, section)
                         holders.append(by_path[path])
                     layers.append((by_path[path], MergeStrategy.REPLACE))
-            sections.append(replace(section, inherits=layers))
+            is_inherited = any(section.path in paths for paths in parents.values())
+            sections.append(replace(section, inherits=layers, serves_other_pods=is_inherited))
         return lambda _document: [*holders, *sections]
 
     def _fields(
@@ -198,6 +199,7 @@ def _holder(path: str, inheriting: Section) -> Section:
     return Section(
         path,
         makes_pods=False,
+        serves_other_pods=True,
         tolerations=tolerations,
         node_selector=selector,
         affinity=affinity,

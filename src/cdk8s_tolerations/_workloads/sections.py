@@ -78,8 +78,12 @@ class Section:
     """False where these pods may never be made, or not in this namespace."""
     not_judged: str | None = None
     """Why the object does not tell where these pods go."""
-    refusal: str | None = None
-    """Why a change to the tolerations here would not reach the pods intact."""
+    serves_other_pods: bool = False
+    """Whether pods that have no section of their own get its fields."""
+    is_movable: bool = False
+    """Whether its fields would do the same in each of the sections that inherit them."""
+    also_named: Sequence[str] = ()
+    """More words for `sites=`."""
     advice: str | None = None
     """What to do when its pods cannot be reached."""
 

@@ -42,7 +42,6 @@ class Field(Enum):
     NODE_SELECTOR = "nodeSelector"
     REQUIRED_TERMS = "required node affinity"
     PREFERRED_TERMS = "preferred node affinity"
-    SPREAD = "topologySpreadConstraints"
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -81,13 +80,13 @@ class Layer:
     def words(self) -> list[str]:
         """All that `sites=` can call it, the most telling first."""
         segments = re.sub(r"\[[0-9]+\]", "", self.path).split(".")
-        return [*reversed(self.names), *segments, self.path]
+        return [*reversed(self.names), *segments, self.path, *self.section.also_named]
 
     def describe(self) -> str:
         return self.path + "".join(f" ({show(name)})" for name in self.names[-1:])
 
     def keys_to(self, field: Field) -> tuple[str, ...]:
-        if field in (Field.TOLERATIONS, Field.SPREAD):
+        if field is Field.TOLERATIONS:
             return field.keys
         if field is Field.NODE_SELECTOR:
             return self.section.node_selector_at
@@ -99,8 +98,15 @@ class Layer:
             return self.keys_to(field)
         return self.section.node_affinity_at[:-1] or self.section.node_affinity_at
 
+    def placed(self, name: str, value: Any) -> tuple[tuple[str, ...], Any]:
+        """The keys and the value with which it would hold a field of a pod spec."""
+        if name != "affinity":
+            return self.section.node_selector_at if name == "nodeSelector" else (name,), value
+        *holder, _ = keys = self.section.node_affinity_at
+        return (tuple(holder), value) if holder else (keys, dig(value, "nodeAffinity"))
+
     def rule(self, field: Field) -> Write:
-        if field in (Field.TOLERATIONS, Field.SPREAD):
+        if field is Field.TOLERATIONS:
             return self.section.tolerations
         is_selector = field is Field.NODE_SELECTOR
         return self.section.node_selector if is_selector else self.section.affinity
@@ -140,8 +146,12 @@ class Layer:
         if self.template is not fields:
             spec["resources"] = fields.get("resources")  # the whole pod's, in a real PodSpec
         spec["labels"] = dig(self.template, "metadata", "labels")
-        # To an operator, an empty list or selector is an unset one.
-        return {name: value for name, value in spec.items() if value not in (None, [], {})}
+        # To an operator, an empty list or selector is an unset one, and an empty affinity is set.
+        return {
+            name: value
+            for name, value in spec.items()
+            if value not in (None, [], {}) or (name, value) == ("affinity", {})
+        }
 
 
 def named_layers(layers: Sequence[Layer], pattern: str) -> list[Layer]:
@@ -161,6 +171,11 @@ def spec_of(layers: Iterable[Layer], above: Document | None = None) -> Document:
         return merged_specs(spec_of(layer.inherited, layer.own_spec()), upper, layer.strategy)
 
     return reduce(lay_under, layers, above or {})
+
+
+def merged_spec(site: Site, own: Layer) -> Document:
+    """The pod spec of a site that has this layer for its own. Raises where the operator would."""
+    return merged_specs(spec_of([own, *site.below]), spec_of(site.above), own.strategy)
 
 
 def sources(layers: Iterable[Layer], field: Field, *, is_covered: bool = False) -> list[Layer]:
@@ -231,6 +246,12 @@ class Pods(NamedTuple):
     remedy: str | None = None
     """For an unknown kind that seems to make pods: how to reach them."""
     refused_operators: Sequence[str] = ()
+    shared_sites: Sequence[Site] = ()
+    """For the pods that have no section of their own. Calls reach them; no check judges them."""
+
+    @property
+    def all_sites(self) -> list[Site]:
+        return [*self.sites, *self.shared_sites]
 
     @property
     def workload_reference(self) -> Reference | None:
@@ -246,20 +267,29 @@ class Pods(NamedTuple):
 
     def places(self) -> list[Layer]:
         """What `sites=` can name: each site's own layer, and those of pods that we do not see."""
-        used = {layer.location for site in self.sites for layer in site.layers}
+        used = {layer.location for site in self.all_sites for layer in site.layers}
         unused = (layer for at, layer in self.writable.items() if at not in used)
-        return [site.own for site in self.sites] + [
+        return [site.own for site in self.all_sites] + [
             layer for layer in unused if layer.takes(Field.TOLERATIONS)
         ]
 
     def paths_named(self, patterns: Iterable[str]) -> dict[str, list[str]]:
-        """For each word of `sites=`. Only a glob looks at every place."""
+        """For each word of `sites=`. To name a shared site is to name all that inherit from it."""
         places, by_word = self.places(), defaultdict[str, list[Layer]](list)
         for layer in places:
             for word in set(layer.words):
                 by_word[word].append(layer)
+        paths = {layer.path: [layer.path] for layer in places}
+        shared = {site.own.path for site in self.shared_sites}
+        for site in self.all_sites:
+            for path in shared.intersection(layer.path for layer in site.below):
+                paths[path].append(site.own.path)
         return {
-            pattern: [layer.path for layer in named_layers(by_word.get(pattern, places), pattern)]
+            pattern: [
+                path
+                for layer in named_layers(by_word.get(pattern, places), pattern)
+                for path in paths[layer.path]
+            ]
             for pattern in patterns
         }
 
@@ -279,11 +309,11 @@ class Pods(NamedTuple):
             and site.own.location not in shared
         }
 
-    def is_editable(self, site: Site) -> bool:
-        """Whether a toleration that is given to this object gets to the site's pods."""
+    def is_editable(self, site: Site, field: Field = Field.TOLERATIONS) -> bool:
+        """Whether a call on this object can write the field where the site's pods get it."""
         for layer in site.layers:
-            if self.takes(layer, Field.TOLERATIONS, if_needed=layer is site.own):
-                return not layer.section.refusal
-            if layer.has(Field.TOLERATIONS):
+            if self.takes(layer, field, if_needed=layer is site.own):
+                return True
+            if layer.has(field):
                 break
         return False

@@ -23,7 +23,7 @@ kafka.strimzi.io/KafkaNodePool:
   source: strimzi/strimzi-kafka-operator KafkaPool.java
   exact: true
   references: databases.kafka_of_pool()
-  pods: [{<<: *pod, create: false}]
+  pods: databases.kafka_node_pool()
 
 rabbitmq.com/RabbitmqCluster:
   source: rabbitmq/cluster-operator internal/resource/statefulset.go

@@ -52,6 +52,7 @@ monitoring.coreos.com/ThanosRuler:
 opentelemetry.io/OpenTelemetryCollector:
   source: open-telemetry/opentelemetry-operator internal/manifests/collector/deployment.go
   exact: true
+  needs_pods: false
   pods:
     - {<<: *by_mode, when: &has_pods {mode: [null, deployment, statefulset, daemonset, DaemonSet]}}
     - path: spec.targetAllocator

@@ -12,6 +12,9 @@ from ..names import ObjectIndex
 from ..sections import Reference, Section, Write, count, follow, path_to, pods_of_job
 from . import everywhere, reference_to
 
+_BY_SPARKS_WEBHOOK = (
+    MergeStrategy.MERGE | MergeStrategy.JOIN_TOLERATIONS | MergeStrategy.WHOLE_AFFINITY
+)
 _JOB_POD = "template.spec.template.spec"
 _RUNTIME_JOBS = "spec.template.spec.replicatedJobs"
 _PATCHED_JOBS = "spec.runtimePatches.*.trainingRuntimeSpec.template.spec.replicatedJobs"
@@ -28,22 +31,17 @@ def flink(document: Document) -> list[Section]:
     shared_list = dig(shared, "tolerations")
     role_lists = [own for role in roles.values() if (own := dig(role, "tolerations"))]
     only_roles_have_lists = bool(role_lists) and not shared_list
-    refusal = None
-    if shared_list and any(own != shared_list for own in role_lists):
-        refusal = (
-            "Flink blends the shared tolerations with a role's by position. Keep only one list"
-        )
 
-    # Terms are merged in the same way, so only one of the two levels may have them.
+    # Terms are merged in the same way, so a call writes them at only one of the two levels.
     shared_affinity, role_affinity = Write.ALWAYS, Write.IF_NEEDED
     has_no_base = only_roles_have_lists and shared is None
     if has_no_base or any(dig(role, "affinity", "nodeAffinity") for role in roles.values()):
         shared_affinity, role_affinity = Write.NEVER, Write.ALWAYS
     if dig(shared, "affinity", "nodeAffinity"):
-        role_affinity = Write.NEVER
+        role_affinity = Write.IF_NEEDED
 
     base = Section(
-        "spec?.podTemplate.spec", makes_pods=False, affinity=shared_affinity, refusal=refusal
+        "spec?.podTemplate.spec", makes_pods=False, affinity=shared_affinity, is_movable=True
     )
     if only_roles_have_lists:
         base = replace(base, path="spec.podTemplate.spec", tolerations=Write.NEVER)
@@ -60,7 +58,6 @@ def flink(document: Document) -> list[Section]:
                 node_selector=rule,
                 affinity=role_affinity,
                 merges_affinity=True,
-                refusal=refusal,
                 replicas=f"{role}.replicas",
                 inherits=[(base, MergeStrategy.MERGE | MergeStrategy.BY_POSITION)],
             )
@@ -87,7 +84,7 @@ def spark(document: Document) -> list[Section]:
             resources=partial(_spark_gpu, role),
             inherits=[
                 (application, MergeStrategy.MERGE),
-                (template, MergeStrategy.MERGE | MergeStrategy.JOIN_TOLERATIONS),
+                (template, _BY_SPARKS_WEBHOOK),
             ],
         )
         sections += [pods, template]

@@ -77,6 +77,11 @@ def kafka(document: Document) -> list[Section]:
     return [replace(brokers, makes_pods=False), pods, *others]
 
 
+def kafka_node_pool(_document: Document) -> list[Section]:
+    pod = Section("spec?.template.pod", node_selector=Write.UNREAD, resources=["resources"])
+    return [replace(pod, creates=False, also_named=["kafka"])]
+
+
 def kafka_of_pool(resource: Resource, object_index: ObjectIndex) -> Iterator[Reference]:
     """A node pool's pod template replaces its Kafka's whole, even if it is empty."""
     if dig(resource.data, "spec", "template", "pod") is None:

@@ -19,7 +19,14 @@ def ceph_cluster(document: Document) -> list[Section]:
     spec = dig(document, "spec")
     is_local = dig(spec, "external", "enable") is not True
     uses_nodes = bool(dig(spec, "storage", "useAllNodes") or dig(spec, "storage", "nodes"))
-    shared = replace(_placement("spec?.placement.all"), makes_pods=False, creates=is_local)
+    shared = replace(
+        _placement("spec?.placement.all"),
+        makes_pods=False,
+        creates=is_local,
+        serves_other_pods=True,
+    )
+
+    joining = MergeStrategy.JOIN_TOLERATIONS
 
     def inheriting(section: Section) -> Section:
         return replace(section, tolerations=Write.IF_NEEDED, affinity=Write.IF_NEEDED)
@@ -28,14 +35,12 @@ def ceph_cluster(document: Document) -> list[Section]:
         section = replace(section, runs_when=lambda _settings: is_local and runs)
         if is_osd and dig(spec, "storage", "onlyApplyOSDPlacement"):
             return section
-        strategy = MergeStrategy.JOIN_TOLERATIONS | (
-            MergeStrategy.AND_AFFINITY if is_osd else MergeStrategy.REPLACE
-        )
+        strategy = joining | MergeStrategy.AND_AFFINITY if is_osd else joining
         return replace(inheriting(section), inherits=[(shared, strategy)])
 
     device_sets = "spec.storage.storageClassDeviceSets.*"
     return [
-        inheriting(replace(shared, path="spec.placement.*")),
+        inheriting(replace(shared, path="spec.placement.*", inherits=[(shared, joining)])),
         shared,
         replace(shared, path="spec.placement.arbiter"),  # the one that does not inherit `all`
         daemon(_placement("spec?.placement.mon", "mon.count")),

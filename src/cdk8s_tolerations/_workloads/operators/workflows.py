@@ -25,7 +25,7 @@ _STRATEGIC_MERGE = MergeStrategy.MERGE | MergeStrategy.BY_KEY  # workflow/util/m
 
 def argo(document: Document) -> list[Section]:
     spec = _spec_path(document)
-    workflow = Section(spec, makes_pods=False)
+    workflow = Section(spec, makes_pods=False, serves_other_pods=True)
     if dig(document, *spec.split("."), "workflowTemplateRef"):
         workflow = over_referenced(workflow, document)
     defaults, templates, *inline = (
@@ -35,6 +35,10 @@ def argo(document: Document) -> list[Section]:
             "templates.*",
             *(f"templates.*.{step}.inline" for step in _STEPS),
         )
+    )
+    # Hooks and the templates of other objects get these too.
+    defaults = replace(
+        defaults, serves_other_pods=True, inherits=[(workflow, MergeStrategy.REPLACE)]
     )
     pods = list(_argo_pods(workflow, defaults, templates, document))
     if not pods and not any(places(document, templates.path)):
