@@ -1,6 +1,7 @@
 """The app that is timed: `app.py WAY WORKLOADS CHARTS` gives each Deployment three tolerations.
 
-The ways that steer also send it to either of two pools, whose three taints it tolerates.
+The ways that steer also send it to either of two pools, whose three taints it tolerates. Those
+that separate only keep its replicas apart.
 """
 
 import atexit
@@ -63,6 +64,13 @@ elif way == "plus-steered":
     for deployment in deployments:
         deployment.scheduling.tolerate(tainted)
         deployment.scheduling.attract(labeled)
+elif way == "ours-separated":
+    import cdk8s_tolerations as ours
+
+    ours.Scheduling.of(app).separate()
+elif way == "plus-spread":
+    for deployment in deployments:
+        deployment.scheduling.spread()
 elif way.startswith("ours"):
     import cdk8s_tolerations as ours
 

@@ -57,7 +57,7 @@ def compare(title, commands, pairs, rounds, folder):
 
 
 def synth(workloads, charts, pairs, rounds, folder):
-    title = f"synth, {workloads:,} Deployments in {charts} charts"
+    title = f"synth, {workloads:,} Deployments in {charts} charts, {pairs[0][0]}"
     ways = dict.fromkeys(way for pair in pairs for way in pair)
     commands = {way: [HERE / "app.py", way, str(workloads), str(charts)] for way in ways}
     compare(title, commands, pairs, rounds, folder)
@@ -103,6 +103,7 @@ def main():
             synth(1_000, 10, pairs, rounds, folder)
         if options.only in (None, "steering"):
             synth(1_000, 10, [("ours-steered", "plus-steered")], rounds, folder)
+            synth(1_000, 10, [("ours-separated", "plus-spread")], rounds, folder)
         if options.only in (None, "scale"):
             synth(1_000, 100, [("ours", "none")], rounds, folder)
             synth(10_000, 10, [("ours", "none")], max(rounds // 3, 1), folder)

@@ -12,14 +12,14 @@ from cdk8s_tolerations._check.report import workloads_of
 
 from .cases import policies as cases
 from .cluster import manifests
-from .cluster.control_plane import has_admission_policies
+from .cluster.control_plane import is_at_least_1_34
 from .cluster.daemon_sets import await_daemon_set_controller, chosen_nodes
 from .cluster.manifests import name_of
 from .cluster.sandbox import Sandbox, fresh_name, open_sandbox
 from .cluster.scheduler import decided_pods
 from .cluster.waiting import wait_until
 
-pytestmark = pytest.mark.skipif(not has_admission_policies(), reason="it needs Kubernetes 1.34")
+pytestmark = pytest.mark.skipif(not is_at_least_1_34(), reason="it needs Kubernetes 1.34")
 
 SYSTEM = NodePool("system", labels={"pool": "system"}, taints=["system:NoSchedule"])
 KINDS = ("MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy")
@@ -214,3 +214,17 @@ def test_the_server_takes_a_pin_to_the_most_pools(sandbox):
     install(sandbox, [("pin", pools, {})])
     (required,) = admitted(sandbox, {})["affinity"]["nodeAffinity"].values()
     assert len(required["nodeSelectorTerms"]) == 100
+
+
+@pytest.mark.parametrize("preset", [presets.GKE_SPOT, presets.ARM64, presets.CONTROL_PLANE])
+def test_a_policy_takes_a_preset_that_has_nodes(sandbox, preset):
+    calls = [("pin", [preset], {}), ("prefer", [presets.AKS_SPOT], {})]
+    outside = sandbox.in_new_namespace({})
+    install(sandbox, calls)
+    chart = cdk8s.Testing.chart()
+    pod = cdk8s.ApiObject(chart, "pod", api_version="v1", kind="Pod")
+    pod.add_json_patch(cdk8s.JsonPatch.add("/spec", manifests.pod("pod", {})["spec"]))
+    Scheduling.of(pod).pin(preset).prefer(presets.AKS_SPOT)
+    ours, expected = admitted(sandbox, {}), admitted(outside, chart.to_json()[0]["spec"])
+    assert sorted(ours.pop("tolerations"), key=str) == sorted(expected.pop("tolerations"), key=str)
+    assert ours == expected

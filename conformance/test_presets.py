@@ -2,7 +2,7 @@
 
 from cdk8s_tolerations import Preset, presets
 
-from .cases.real_taints import DEAD_NODE_TAINTS, REAL_TAINTS
+from .cases.real_taints import DEAD_NODE_TAINTS, REAL_LABELS, REAL_TAINTS
 from .cluster import manifests
 from .cluster.sandbox import Sandbox, fresh_name
 from .cluster.scheduler import nodes_that_bind
@@ -57,3 +57,26 @@ def test_failover_takes_the_place_of_the_defaults(sandbox):
     assert nodes_that_bind(sandbox, [spec]) == [set(nodes.values())]
     assert admitted_seconds(spec) == [30, 30]
     assert admitted_seconds({}) == [300, 300]
+
+
+def test_a_pin_to_a_preset_binds_to_the_nodes_so_labelled_and_to_no_other(sandbox, compare):
+    placing = [name for name in REAL_TAINTS if preset_named(name).nodes]
+    assert placing == [name for name in REAL_TAINTS if name in REAL_LABELS]
+    nodes = {fresh_name("plain"): (None, {}, [])}
+    for name in placing:
+        taints = [manifests.taint(taint) for taint in REAL_TAINTS[name][:1]]
+        nodes |= {fresh_name("node"): (name, labels, taints) for labels in REAL_LABELS[name]}
+    sandbox.add_nodes(
+        manifests.node(node, labels=labels, taints=taints)
+        for node, (_, labels, taints) in nodes.items()
+    )
+    specs = [preset_named(name).pod_fields() for name in placing]
+    comparison = compare("presets that place, against real labels")
+    for name, bound in zip(placing, nodes_that_bind(sandbox, specs), strict=True):
+        for node, (owner, labels, _) in nodes.items():
+            comparison.add(
+                {"preset": name, "labels": labels},
+                server=BOUND if node in bound else UNBOUND,
+                ours=BOUND if owner == name else UNBOUND,
+            )
+    comparison.verify(at_least=100, sides=OUTCOMES)

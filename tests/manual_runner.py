@@ -8,6 +8,7 @@ console       each `$ command` runs, and must print the lines below it; a last `
 file=PATH     is written to PATH
 in=PATH       must stand in the file PATH, which is the repository's if it starts with src/
 rule=ID       is a diff of a pod spec: before it the rule has a finding, and after it none has
+with=PATH     beside rule=, is more manifests for that check
 sh            is not run here: it installs or builds, which .ci/run does, or it needs a cloud
 
 Each page has a process of its own, since Node keeps the folder that it started in. A plain
@@ -67,7 +68,7 @@ def rules_found(diff, marks, *, dropping):
     head += "  metadata: {labels: {app: web}}\n  spec:\n"
     if "containers:" not in spec:  # or it would be a patch
         spec += "containers: [{name: app}]\n"
-    command = "cdk8s-tolerations check - --nodes pools.yaml --format json"
+    command = f"cdk8s-tolerations check - {marks.get('with', '')} --nodes pools.yaml --format json"
     command += f" --reserve {marks['reserve']}" if "reserve" in marks else ""
     report = json.loads(output_of(command, head + textwrap.indent(spec, "   ")))
     return [finding["rule"] for finding in report["findings"]]

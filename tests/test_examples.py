@@ -10,6 +10,8 @@ import pytest
 import yaml
 from support import CDK8S, DATA, ROOT, pod_spec
 
+from cdk8s_tolerations import NodePool, check
+
 pytestmark = pytest.mark.xdist_group("examples")  # the tests share each example's synth
 
 # The workflow is no app. tests/ci runs its steps.
@@ -80,9 +82,15 @@ def placements(folder):
 
 def test_two_charts_share_a_teams_presets(synthesized):
     found = placements(synthesized("team_presets"))
-    _, batch = found["billing-invoices"]
-    assert batch[:2] == ["dedicated", "cloud.google.com/gke-spot"]
-    assert found["search-ranker"] == (None, [*batch, "nvidia.com/gpu"])
+    assert found["billing-invoices"] == (None, ["dedicated", "cloud.google.com/gke-spot"])
+    assert found["search-ranker"][1][-1] == "nvidia.com/gpu"
+    pools = [
+        NodePool("general", labels={"cloud.google.com/gke-spot": "false"}),
+        NodePool("batch", labels={"pool": "batch"}, taints=["dedicated=batch:NoSchedule"]),
+        NodePool("l4", labels={"gpu": "l4"}, taints=["nvidia.com/gpu:NoSchedule"]),
+    ]
+    report = check(documents_in(synthesized("team_presets")), pools)
+    assert [report.pools_for(name) for name in sorted(found)] == [["batch"], ["l4"]]
 
 
 @pytest.mark.usefixtures("helm")

@@ -47,7 +47,7 @@ def interface():
         yield from describe(name, getattr(cdk8s_tolerations, name))
     for name in presets.__all__:
         yield from describe(f"presets.{name}", getattr(presets, name))
-    yield from (f"rule {name}: {rule.severity}" for name, rule in RULES.items())
+    yield from (f"rule {name}: {severity}" for name, severity in RULES.items())
     for name, command in cli.commands.items():
         yield f"command {name} {' '.join(flag.opts[0] for flag in command.params)}"
 

@@ -56,7 +56,8 @@ def test_the_files_that_the_page_on_development_names_exist():
 def test_the_table_of_presets_is_that_of_the_code():
     def row(preset):
         tolerates = "<br>".join(f"`{NormalizedToleration.of(one)}`" for one in preset)
-        return f"| [`{preset.name}`]({preset.source}) | {tolerates} | {preset.description} |"
+        nodes = "<br>".join(f"`{text}`" for text in preset.nodes)
+        return f"| [`{preset.name}`]({preset.source}) | {tolerates} | {nodes} |"
 
     constants = [value for value in vars(presets).values() if isinstance(value, Preset)]
     rows = list(map(row, [*constants, presets.failover(30), presets.dedicated("batch")]))

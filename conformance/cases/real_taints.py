@@ -26,6 +26,8 @@ REAL_TAINTS = {
     ],
     "FARGATE": ["eks.amazonaws.com/compute-type=fargate:NoSchedule"],
     "GKE_PREEMPTIBLE": [_GKE_PREEMPTIBLE],
+    "EKS_SPOT": [],
+    "KARPENTER_SPOT": [],
     "GKE_SPOT": [_GKE_SPOT],
     "GKE_TPU": ["google.com/tpu=present:NoSchedule"],
     "GVISOR": ["sandbox.gke.io/runtime=gvisor:NoSchedule"],
@@ -52,3 +54,23 @@ DEAD_NODE_TAINTS = [
     "node.kubernetes.io/not-ready:NoExecute",
     "node.kubernetes.io/unreachable:NoExecute",
 ]
+
+# The labels of each kind of node that a preset's `nodes` are for.
+REAL_LABELS = {
+    "GKE_SPOT": [{"cloud.google.com/gke-spot": "true"}],
+    "GKE_PREEMPTIBLE": [{"cloud.google.com/gke-preemptible": "true"}],
+    "AKS_SPOT": [
+        {f"kubernetes.azure.com/{name}": "spot"} for name in ("scalesetpriority", "priority")
+    ],
+    "OKE_PREEMPTIBLE": [{"oci.oraclecloud.com/oke-is-preemptible": "true"}],
+    "EKS_SPOT": [{"eks.amazonaws.com/capacityType": "SPOT"}],
+    "KARPENTER_SPOT": [{"karpenter.sh/capacity-type": "spot"}],
+    "ARM64": [{"kubernetes.io/arch": "arm64"}],
+    "WINDOWS": [{"kubernetes.io/os": "windows"}],
+    "CONTROL_PLANE": [
+        {"node-role.kubernetes.io/control-plane": ""},
+        {"node-role.kubernetes.io/control-plane": "true"},
+        {"node-role.kubernetes.io/master": ""},
+    ],
+    "OPENSHIFT_INFRA": [{"node-role.kubernetes.io/infra": ""}],
+}

@@ -1,16 +1,16 @@
-# The team_presets example has no pools of its own. These tell its two presets apart.
+# The example has no pools of its own.
 pools:
   - name: general
-    labels: {pool: general}
+    labels: {pool: general, cloud.google.com/gke-spot: "false"}
   - name: batch
     labels: {pool: batch}
     taints: ["dedicated=batch:NoSchedule"]
   - name: spot
-    labels: {pool: spot}
-    taints: ["kubernetes.azure.com/scalesetpriority=spot:NoSchedule"]
-  - name: gpu
-    labels: {pool: gpu}
-    taints: ["dedicated=batch:NoSchedule", "nvidia.com/gpu=present:NoSchedule"]
-  - name: db
-    labels: {pool: db}
-    taints: ["dedicated=db:NoSchedule"]
+    labels: {pool: spot, cloud.google.com/gke-spot: "true"}
+    taints: ["cloud.google.com/gke-spot=true:NoSchedule"]
+  - name: l4
+    labels: {pool: l4, gpu: l4}
+    taints: ["nvidia.com/gpu=present:NoSchedule"]
+  - name: t4
+    labels: {pool: t4, gpu: t4}
+    taints: ["nvidia.com/gpu=present:NoSchedule"]

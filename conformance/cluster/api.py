@@ -19,6 +19,7 @@ _COLLECTIONS = {
     "Node": "/api/v1/nodes",
     "Pod": "/api/v1/namespaces/{namespace}/pods",
     "ReplicaSet": "/apis/apps/v1/namespaces/{namespace}/replicasets",
+    "ResourceClaim": "/apis/resource.k8s.io/v1/namespaces/{namespace}/resourceclaims",
     "RuntimeClass": "/apis/node.k8s.io/v1/runtimeclasses",
 }
 

@@ -40,8 +40,8 @@ def running_control_plane(
 
         servers.start("etcd", _etcd_flags(folder, etcd_port, peer_port))
         flags = _api_server_flags(folder, etcd_port, api_port, token)
-        if has_admission_policies():
-            flags["feature-gates"] = "MutatingAdmissionPolicy=true"
+        if is_at_least_1_34():
+            flags["feature-gates"] = "MutatingAdmissionPolicy=true,DRADeviceTaints=true"
             flags["runtime-config"] = "admissionregistration.k8s.io/v1beta1=true"
         servers.start("kube-apiserver", {**flags, "enable-admission-plugins": ",".join(plugins)})
         # The API server signs its own certificate, and writes it before the key.
@@ -54,8 +54,8 @@ def running_control_plane(
             yield ControlPlane(api, kubeconfig)
 
 
-def has_admission_policies() -> bool:
-    """Whether the API server can serve mutating ones as v1beta1."""
+def is_at_least_1_34() -> bool:
+    """Whether the API server has mutating policies as v1beta1, and ResourceClaims as v1."""
     version = subprocess.check_output([program("kube-apiserver"), "--version"], text=True)
     return int(re.search(r"v1\.([0-9]+)", version)[1]) >= 34
 

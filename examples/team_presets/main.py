@@ -10,10 +10,10 @@ app = cdk8s.App()
 
 billing = cdk8s.Chart(app, "billing", disable_resource_name_hashes=True)
 kplus.Job(billing, "invoices", containers=[kplus.ContainerProps(image="example.com/invoices:5")])
-Scheduling.of(billing).tolerate(BATCH)
+Scheduling.of(billing).pin(BATCH)
 
 search = cdk8s.Chart(app, "search", disable_resource_name_hashes=True)
 kplus.Job(search, "ranker", containers=[kplus.ContainerProps(image="example.com/ranker:2")])
-Scheduling.of(search).tolerate(TRAINING)
+Scheduling.of(search).pin(TRAINING)
 
 app.synth()

@@ -1,6 +1,7 @@
 """Tolerations for well-known taints, each with the source that it was checked against.
 
-A preset lets a pod onto those nodes. It does not send the pod there; `Scheduling.pin` does.
+`tolerate` lets a pod onto a preset's nodes, and `pin` sends it there, if the preset has `nodes`.
+Those for accelerators have none, nor has `SPOT`: no label serves on every cloud.
 """
 
 from ._values.fields import Duration as _Duration
@@ -16,12 +17,14 @@ __all__ = [
     "AWS_NEURON",
     "CONTROL_PLANE",
     "CRITICAL_ADDONS",
+    "EKS_SPOT",
     "EVERYTHING",
     "FARGATE",
     "GKE_PREEMPTIBLE",
     "GKE_SPOT",
     "GKE_TPU",
     "GVISOR",
+    "KARPENTER_SPOT",
     "NVIDIA_GPU",
     "OKE_PREEMPTIBLE",
     "OPENSHIFT_INFRA",
@@ -34,8 +37,7 @@ __all__ = [
 
 _GKE = "https://docs.cloud.google.com/kubernetes-engine/docs"
 _KUBERNETES = "https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/"
-
-
+_EKS_GROUPS = "https://github.com/awsdocs/amazon-eks-user-guide/blob/0d1a6eaea47d/latest/ug/nodes/managed-node-groups.adoc"
 _ORACLE = "https://github.com/oracle/karpenter-provider-oci/blob/0125d84f1cf8/docs/guide/faqs.md"
 
 # Accelerators
@@ -77,6 +79,7 @@ AWS_NEURON = _Preset(
 GKE_SPOT = _Preset(
     "GKE_SPOT",
     "cloud.google.com/gke-spot=true:NoSchedule",
+    nodes="cloud.google.com/gke-spot=true",
     description="Spot VMs on GKE.",
     source=f"{_GKE}/concepts/spot-vms",
 )
@@ -85,6 +88,7 @@ GKE_SPOT = _Preset(
 GKE_PREEMPTIBLE = _Preset(
     "GKE_PREEMPTIBLE",
     "cloud.google.com/gke-preemptible=true:NoSchedule",
+    nodes="cloud.google.com/gke-preemptible=true",
     description="Preemptible VMs on GKE, the forerunner of Spot VMs.",
     source=f"{_GKE}/how-to/preemptible-vms",
 )
@@ -93,6 +97,8 @@ GKE_PREEMPTIBLE = _Preset(
 AKS_SPOT = _Preset(
     "AKS_SPOT",
     "kubernetes.azure.com/scalesetpriority=spot:NoSchedule",
+    # AKS's use-labels.md names the second as the successor of the first, and gives no version.
+    nodes=["kubernetes.azure.com/scalesetpriority=spot", "kubernetes.azure.com/priority=spot"],
     description="Spot node pools on AKS.",
     source="https://github.com/MicrosoftDocs/azure-aks-docs/blob/0382c94e99b9/articles/aks/spot-node-pool.md",
 )
@@ -101,16 +107,34 @@ AKS_SPOT = _Preset(
 OKE_PREEMPTIBLE = _Preset(
     "OKE_PREEMPTIBLE",
     "oci.oraclecloud.com/oke-is-preemptible:NoSchedule",
+    # Oracle's page "Using Preemptible Capacity to Provision Worker Nodes" gives the label.
+    nodes="oci.oraclecloud.com/oke-is-preemptible=true",
     description="Preemptible nodes on Oracle's OKE.",
     source=_ORACLE,
 )
 """Preemptible nodes on Oracle's OKE."""
 
+EKS_SPOT = _Preset(
+    "EKS_SPOT",
+    nodes="eks.amazonaws.com/capacityType=SPOT",
+    description="Spot nodes of EKS's managed node groups. They have no taint.",
+    source=_EKS_GROUPS,
+)
+"""Spot nodes of EKS's managed node groups. They have no taint."""
+
+KARPENTER_SPOT = _Preset(
+    "KARPENTER_SPOT",
+    nodes="karpenter.sh/capacity-type=spot",
+    description="Spot nodes of Karpenter and EKS Auto Mode. They have no taint.",
+    source="https://github.com/aws/karpenter-provider-aws/blob/2bd879b893dc/website/content/en/docs/concepts/scheduling.md",
+)
+"""Spot nodes of Karpenter and EKS Auto Mode. They have no taint."""
+
 SPOT = _Preset(
     "SPOT",
     GKE_SPOT | GKE_PREEMPTIBLE | AKS_SPOT | OKE_PREEMPTIBLE,
     description="Spot and preemptible nodes on GKE, AKS and OKE. EKS sets no spot taint.",
-    source="https://github.com/awsdocs/amazon-eks-user-guide/blob/0d1a6eaea47d/latest/ug/nodes/managed-node-groups.adoc",
+    source=_EKS_GROUPS,
 )
 """Spot and preemptible nodes on GKE, AKS and OKE. EKS sets no spot taint."""
 
@@ -119,6 +143,7 @@ SPOT = _Preset(
 ARM64 = _Preset(
     "ARM64",
     "kubernetes.io/arch=arm64:NoSchedule",
+    nodes="kubernetes.io/arch=arm64",
     description="Arm nodes on GKE.",
     source=f"{_GKE}/how-to/prepare-arm-workloads-for-deployment",
 )
@@ -127,6 +152,7 @@ ARM64 = _Preset(
 WINDOWS = _Preset(
     "WINDOWS",
     "node.kubernetes.io/os=windows:NoSchedule",
+    nodes="kubernetes.io/os=windows",
     description="Windows nodes on GKE. Elsewhere the key is the administrator's choice.",
     source=f"{_GKE}/how-to/deploying-windows-app",
 )
@@ -162,6 +188,8 @@ CONTROL_PLANE = _Preset(
     "CONTROL_PLANE",
     "node-role.kubernetes.io/control-plane:NoSchedule",
     "node-role.kubernetes.io/master:NoSchedule",
+    # The value is empty on kubeadm and OpenShift, and "true" on K3s.
+    nodes=["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"],
     description="Control-plane nodes, under the present key and the old one.",
     source="https://github.com/kubernetes/enhancements/blob/099b4820213d/keps/sig-cluster-lifecycle/kubeadm/2067-rename-master-label-taint/README.md",
 )
@@ -179,6 +207,7 @@ OPENSHIFT_INFRA = _Preset(
     "OPENSHIFT_INFRA",
     "node-role.kubernetes.io/infra:NoSchedule",
     "node-role.kubernetes.io/infra:NoExecute",
+    nodes="node-role.kubernetes.io/infra",
     description="OpenShift's infrastructure nodes.",
     source="https://github.com/openshift/openshift-docs/blob/082db4ce97ce/modules/binding-infra-node-workloads-using-taints-tolerations.adoc",
 )

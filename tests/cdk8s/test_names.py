@@ -185,7 +185,7 @@ def test_a_chart_rendered_alone_says_nothing_of_a_name_that_may_be_in_another():
         ([""], "not valid"),
         (["shop/"], "not valid"),
         (["Deployment/shop/web"], "A kind goes in kinds"),
-        (["db", "web"], 'same scope and names to "a"'),
+        (["db", "web"], 'same scope and names .* pinned to pool "a"'),
     ],
 )
 def test_refusals(names, message):

@@ -106,7 +106,10 @@ def test_one_affinity_term_that_allows_the_pool_is_enough():
     [
         (lambda scheduling: scheduling.pin(NodePool("bare")), "has no selector"),
         (lambda scheduling: scheduling.pin("db"), "not a pool"),
-        (lambda scheduling: scheduling.pin(DB).pin(DB).pin(GPU), 'same scope and kinds to "db"'),
+        (
+            lambda scheduling: scheduling.pin(DB).pin(DB).pin(GPU),
+            'same scope and kinds .* pinned to pool "db"',
+        ),
         (
             lambda scheduling: scheduling.pin(DB, kinds=["Job", "Pod"]).pin(GPU, kinds=["Pod"]),
             "same scope",

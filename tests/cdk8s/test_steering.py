@@ -264,7 +264,7 @@ AT = r"attract\(\) at \S+test_steering.py:\d+"
         (
             lambda call: call.pin(A, B),
             {"nodeSelector": {"pool": "c"}},
-            'pool "a" or "b": its nodeSelector wants pool=c, and pool "a" has pool=a; .*"b" has',
+            'pool "a" or pool "b": its nodeSelector wants pool=c, .*"a" has pool=a; .*"b" has',
         ),
         (
             lambda call: call.attract({"zone": "b"}),
@@ -335,8 +335,8 @@ def labeled(*queries):
         (lambda call: call.pin(A, NodePool("bare")), "has no selector"),
         (lambda call: call.pin(A, "b"), "not a pool"),
         (lambda call: call.pin([]), "pool is empty"),
-        (lambda call: call.pin(A, B).pin(B, A).pin(A), 'same scope and kinds to "a" or "b"'),
-        (lambda call: call.prefer(A).prefer(B, weight=1).prefer(A, weight=1), "another weight"),
+        (lambda call: call.pin(A, B).pin(B, A).pin(A), 'same scope and kinds .* "a" or pool "b"'),
+        (lambda call: call.prefer(A).prefer(B, weight=1).prefer(A, weight=1), "with other options"),
         (lambda call: call.attract(NodePool("bare")), "has no selector"),
         (lambda call: call.attract([A]), "not a choice of nodes"),
         *(
@@ -354,7 +354,7 @@ def labeled(*queries):
         (lambda call: call.spread(7), "not a string"),
         (lambda call: call.spread("zone", max_skew=0), "max_skew=0 .* from 1 to"),
         (lambda call: call.spread("zone", required="no"), "True or False"),
-        (lambda call: call.spread("zone").spread("zone", max_skew=2), "another max_skew"),
+        (lambda call: call.spread("zone").spread("zone", max_skew=2), "with other options"),
         (lambda call: call.pin(A, sites=[]), "sites is empty"),
         (lambda call: call.pin(A, sites=["a"]).pin(B, sites=["a"]), "same scope and sites"),
         (lambda call: call.attract(Query.exists("a")), r"Node\.labeled"),

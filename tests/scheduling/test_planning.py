@@ -6,7 +6,7 @@ import json
 from support import exists, manifest
 
 from cdk8s_tolerations import NodePool, Toleration
-from cdk8s_tolerations._scheduling.calls import Pin, Revoke, Targets, Tolerate
+from cdk8s_tolerations._scheduling.calls import Destination, Pin, Revoke, Targets, Tolerate
 from cdk8s_tolerations._scheduling.planning import Rendered, plan
 from cdk8s_tolerations._scheduling.scopes import ScopeCalls, Tree
 
@@ -17,7 +17,7 @@ def test_it_changes_no_document_gives_no_warning_and_gives_the_same_plan_again()
     record.add(
         Revoke(tolerations=(Toleration.parse("missing"),), targets=Targets(), argument="missing")
     )
-    record.add(Pin(targets=Targets(), pools=(NodePool("db", labels={"pool": "db"}),)))
+    record.add(Pin.to([Destination.of(NodePool("db", labels={"pool": "db"}))], Targets()))
     tree = Tree({"shop": record}, {"shop": True}, one_chart=False)
     objects = [
         Rendered("shop/web", manifest("Pod", tolerations=[exists("own")])),

@@ -172,6 +172,17 @@ def pools_and_checks(placement: PlacementCheck) -> None:
     check([42])  # wrong
     check("dist")  # wrong
     check([], ["db"])  # wrong
+    scheduling.pin(preset, pool).prefer(preset).attract(preset).avoid(preset, weight=5)
+    scheduling.colocate(chart, topology="zone").separate({"app": ["a", "b"]}).separate(weight=5)
+    scheduling.colocate(kplus.Pods.select(chart, "db"), topology=kplus.Topology.ZONE)
+    scheduling.assign("node-1").assign(kplus.Node.named("node-1")).tolerate_devices(preset, "a")
+    assert_type(Preset("a", nodes=[pool, preset, "a=b", {"a": "b"}]).nodes, tuple[str, ...])
+    Preset("a", nodes=42)  # wrong
+    scheduling.colocate()  # wrong
+    scheduling.colocate(pool)  # wrong
+    scheduling.separate(weight="5")  # wrong
+    scheduling.assign({"pool": "a"})  # wrong
+    scheduling.tolerate_devices("a", kinds=["Job"])  # wrong
     scheduling.pin("db")  # wrong
     scheduling.exclude("web")  # wrong
     Scheduling.of("web")  # wrong

@@ -13,6 +13,8 @@ REAL_TAINTS = {
     "AMD_GPU": ["amd.com/gpu=present:NoSchedule", "amd.com/gpu:NoSchedule"],
     "GKE_TPU": ["google.com/tpu=present:NoSchedule"],
     "AWS_NEURON": ["aws.amazon.com/neuron=true:NoSchedule", "aws.amazon.com/neuron:NoSchedule"],
+    "EKS_SPOT": [],
+    "KARPENTER_SPOT": [],
     "GKE_SPOT": ["cloud.google.com/gke-spot=true:NoSchedule"],
     "GKE_PREEMPTIBLE": ["cloud.google.com/gke-preemptible=true:NoSchedule"],
     "AKS_SPOT": ["kubernetes.azure.com/scalesetpriority=spot:NoSchedule"],

@@ -1,21 +1,29 @@
 """Reads and checks what `Scheduling` is given, so that a mistake raises at the line of the call."""
 
+import json
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from collections.abc import Set as AbstractSet
-from functools import lru_cache
-from typing import Any, Protocol, TypeAlias
+from functools import lru_cache, partial
+from math import prod
+from typing import Any, TypeAlias
 
 import cdk8s
-from constructs import IConstruct
+from constructs import IConstruct, Node
 
+from .. import presets
 from .._manifests.resource import is_within
 from .._manifests.scalars import read_scalar
 from .._nodes.labels import HOSTNAME, REGION, ZONE
 from .._nodes.pool import NodePool
 from .._scheduling.calls import (
+    Assign,
     Attract,
     Avoid,
     Call,
+    Colocate,
+    Destination,
+    Origin,
+    OtherWorkload,
     Pin,
     Prefer,
     Revoke,
@@ -24,15 +32,26 @@ from .._scheduling.calls import (
     Spread,
     Targets,
     Tolerate,
+    TolerateDevices,
 )
-from .._scheduling.scopes import ScopeCalls, label
-from .._values.errors import TolerationsError, listed, show
+from .._scheduling.scopes import MOST_TERMS, ScopeCalls, label
+from .._values.errors import SchedulingWarning, TolerationsError, listed, show
 from .._values.items import flatten, flatten_unordered, jsii_class, single_tolerations
 from .._values.normalized import NormalizedToleration
-from .._values.requirement import Requirement, Requirements, label_number, parse_selector
-from .._values.syntax import check_key, check_text, check_value
-from .._values.toleration import Preset, Toleration
+from .._values.requirement import LABEL_OPERATORS, Requirements
+from .._values.selectors import (
+    any_of,
+    as_expression,
+    as_labels,
+    checked_requirement,
+    is_selector,
+    read_selector,
+    selector_text,
+)
+from .._values.syntax import DNS_SUBDOMAIN, check_key, check_text
+from .._values.toleration import Preset, Toleration, terms_of
 from .._workloads.built_in import kind_name
+from .._workloads.claims import check_device_toleration
 from .._workloads.names import check_pattern
 from .bridge import bridge
 
@@ -44,57 +63,157 @@ _TOPOLOGIES = {"zone": ZONE, "hostname": HOSTNAME, "region": REGION}
 
 
 def read_tolerate(items: object, targets: Targets, *, override: bool = False) -> Tolerate:
-    tolerations = tuple(map(Toleration.of, single_tolerations(items)))
-    check_writable(tolerations)
-    return Tolerate(tolerations=tolerations, targets=targets, override=override)
+    return Tolerate(tolerations=_tolerations(items), targets=targets, override=override)
+
+
+def read_tolerate_devices(items: object, targets: Targets) -> TolerateDevices:
+    tolerations = _tolerations(items)
+    for toleration in tolerations:
+        check_device_toleration(toleration.to_json())
+    return TolerateDevices(tolerations=tolerations, targets=targets)
 
 
 def read_revoke(items: object, targets: Targets) -> Iterator[Revoke]:
     """A list counts as its items, and a preset as one."""
-    if isinstance(items, list | tuple) and not isinstance(items, Preset):
-        for item in items:
-            yield from read_revoke(item, targets)
-    else:
-        tolerations = tuple(map(Toleration.of, single_tolerations(items)))
+    for item in flatten(items, Preset):
+        _warn_of_a_presets_name(item)
+        tolerations = tuple(map(Toleration.of, single_tolerations(item)))
         words = listed([str(NormalizedToleration.of(one)) for one in tolerations])
-        argument = items.name if isinstance(items, Preset) else words
+        argument = item.name if isinstance(item, Preset) else words
         yield Revoke(tolerations=tolerations, targets=targets, argument=argument)
 
 
+def _tolerations(given: object) -> tuple[Toleration, ...]:
+    items = list(flatten(given, Preset))
+    tolerations = tuple(map(Toleration.of, single_tolerations(items)))
+    check_writable(tolerations)
+    for item in items:
+        _warn_of_a_presets_name(item)
+        if isinstance(item, Preset) and item.nodes and not item:
+            _warn(
+                f"{item.name} has no toleration, since its nodes have no taint. "
+                "Use pin() or prefer() to send pods there, or drop it."
+            )
+    return tolerations
+
+
+def _warn_of_a_presets_name(item: object) -> None:
+    if isinstance(item, str) and item.isupper() and item in presets.__all__:
+        _warn(f"{show(item)} is taken for a key. For the preset, write presets.{item}.")
+
+
+def _warn(message: str) -> None:
+    warnings.warn_explicit(message, SchedulingWarning, *Origin.of_caller())
+
+
 def read_pin(given: object, targets: Targets, *, override: bool = False) -> Pin:
-    pools = tuple(dict.fromkeys(_check_pool(pool, "pinned") for pool in flatten(given)))
+    pools = tuple(dict.fromkeys(map(_destination, flatten(given, Preset))))
     if not pools:
         raise TolerationsError("pool is empty, so there is nothing to pin to. Give a NodePool.")
     return Pin.to(pools, targets, override=_check_flag(override, "override"))
 
 
 def read_prefer(given: object, weight: object, targets: Targets) -> Prefer:
-    pool = _check_pool(given, "steered")
-    return Prefer.of(pool, _check_integer(weight, "weight", _WEIGHTS), targets)
+    call = Prefer.of(_destination(given), _check_integer(weight, "weight", _WEIGHTS), targets)
+    _check_negatable(call.terms[:-1])
+    return call
 
 
 def read_attract(node: object, weight: object, targets: Targets, *, override: bool) -> Call:
-    requirements, override = _read_node(node, "attracted"), _check_flag(override, "override")
+    terms, override = _read_nodes(node), _check_flag(override, "override")
     if weight is None:
-        return Attract(targets=targets, requirements=requirements, override=override)
+        return Attract(targets=targets, terms=terms, override=override)
+    _check_negatable(terms[:-1])
     checked = _check_integer(weight, "weight", _WEIGHTS)
-    return SoftAttract(
-        targets=targets, requirements=requirements, override=override, weight=checked
-    )
+    return SoftAttract(targets=targets, terms=terms, override=override, weight=checked)
 
 
 def read_avoid(node: object, weight: object, targets: Targets) -> Call:
-    requirements = _read_node(node, "steered")
-    for wanted in requirements:
-        if wanted.operator in ("Gt", "Lt"):
-            raise TolerationsError(
-                f"{wanted} cannot be negated, since no operator matches a value that is not a "
-                "number. List the values to avoid, or attract() the opposite range."
-            )
+    _check_negatable(terms := _read_nodes(node))
     if weight is None:
-        return Avoid(targets=targets, requirements=requirements)
-    checked = _check_integer(weight, "weight", _WEIGHTS)
-    return SoftAvoid(targets=targets, requirements=requirements, weight=checked)
+        return Avoid(targets=targets, terms=terms)
+    return SoftAvoid(
+        targets=targets, terms=terms, weight=_check_integer(weight, "weight", _WEIGHTS)
+    )
+
+
+def _check_negatable(terms: Sequence[Requirements]) -> None:
+    for wanted in (one for term in terms for one in term if one.operator in ("Gt", "Lt")):
+        raise TolerationsError(
+            f"{wanted} cannot be negated, since no operator matches a value that is not a "
+            "number. List the values, or attract() a range."
+        )
+    if len(terms) > 1 and prod(map(len, terms)) > MOST_TERMS:
+        raise TolerationsError(
+            f"These nodes would take more than the limit of {MOST_TERMS} affinity terms. "
+            "Give them one label, and choose them by that."
+        )
+
+
+def read_assign(node: Any, targets: Targets) -> Assign:
+    name = node.name if jsii_class(node) == "NamedNode" else node
+    if not isinstance(name, str) or not DNS_SUBDOMAIN.fullmatch(name):
+        raise TolerationsError(
+            f"node={show(name)} is not a node's name. Give one in lower case, or cdk8s-plus's "
+            "Node.named(...). To choose nodes by label, use pin() or attract()."
+        )
+    check_writable([{"nodeName": name}])
+    return Assign(targets=targets, node=name)
+
+
+def read_pod_affinity(
+    verb: type[Colocate],
+    pods: str | OtherWorkload | None,
+    topology: object,
+    weight: object,
+    targets: Targets,
+) -> Colocate:
+    key = _topology_key(topology)
+    check_writable([{"topologyKey": key}])
+    checked = None if weight is None else _check_integer(weight, "weight", _WEIGHTS)
+    return verb(targets=targets, pods=pods, key=key, weight=checked)
+
+
+def read_pods(scope: IConstruct, pods: Any) -> str | OtherWorkload:
+    """As `Colocate.pods` holds them."""
+    if isinstance(pods, str) and pods in _TOPOLOGIES:
+        raise TolerationsError(
+            f"{show(pods)} would be taken for a pod's label. Give topology={show(pods)}."
+        )
+    if is_selector(pods):
+        return json.dumps({"labelSelector": _label_selector(read_selector(pods, "pods"))})
+    if jsii_class(pods) == "Pods":
+        config = pods.to_pod_selector_config()
+        term: dict[str, Any] = {"labelSelector": bridge().read_query(config.label_selector)}
+        if namespaces := config.namespaces:
+            selector = (
+                bridge().read_query(namespaces.label_selector) if namespaces.label_selector else {}
+            )
+            # cdk8s-plus writes an empty selector beside the names, which means every namespace.
+            term |= {"namespaceSelector": selector} if selector or not namespaces.names else {}
+            term |= {"namespaces": namespaces.names} if namespaces.names else {}
+        return json.dumps(term)
+    if not isinstance(getattr(pods, "node", None), Node):
+        raise TolerationsError(
+            f'pods={show(pods)} is not a choice of pods. Give a workload, {{"label": "value"}}, '
+            "selector text, or cdk8s-plus's Pods.select(...)."
+        )
+    return OtherWorkload(calls_within(scope.node.root, pods), partial(bridge().render, pods))
+
+
+def _label_selector(term: Requirements) -> dict[str, Any]:
+    _check_terms([term])
+    for wanted in (one for one in term if one.operator not in LABEL_OPERATORS):
+        raise TolerationsError(f"{wanted} cannot select pods. List the values instead.")
+    labels: dict[str, str] = {}
+    expressions = []
+    for wanted in term:
+        if wanted.key not in labels and (label := as_labels([(wanted,)])):
+            labels |= label
+        else:
+            expressions.append(as_expression(wanted))
+    both = {"matchExpressions": expressions, "matchLabels": dict(sorted(labels.items()))}
+    return {name: value for name, value in both.items() if value}
 
 
 def read_spread(
@@ -102,7 +221,10 @@ def read_spread(
 ) -> list[Spread]:
     keys = [_topology_key(one) for one in flatten(given)]
     if not keys:
-        raise TolerationsError('spread() has no topology. Give one: spread("zone", "hostname").')
+        raise TolerationsError(
+            'spread() has no topology. Give one: spread("zone", "hostname"). '
+            "What cdk8s-plus calls spread() is separate() here."
+        )
     is_required = _check_flag(required, "required")
     check_writable({"topologyKey": key} for key in keys)
     skew = _check_integer(max_skew, "max_skew", _SKEWS)
@@ -145,25 +267,34 @@ def calls_within(scope: IConstruct, construct: Any) -> ScopeCalls:
     return scope_calls
 
 
-def _check_pool(pool: object, participle: str) -> NodePool:
-    if not isinstance(pool, NodePool):
-        raise TolerationsError(f"pool={show(pool)} is not a pool. Give one NodePool.")
-    if not pool.selector:
+def _destination(pool: object) -> Destination:
+    if not isinstance(pool, NodePool | Preset):
         raise TolerationsError(
-            f"Pool {show(pool.name)} has no selector, so nothing can be {participle} to it. "
-            "Give it labels or a selector, or use tolerate(pool)."
+            f"pool={show(pool)} is not a pool. Give one NodePool, or a Preset that has nodes."
         )
-    check_writable([*pool.tolerations, pool.selector, *({"key": key} for key in pool.selector)])
-    return pool
+    destination = Destination.of(pool)
+    check_writable(destination.tolerations)
+    _check_terms(destination.terms)
+    return destination
 
 
-def _read_node(node: object, participle: str) -> Requirements:
-    requirements = read_node(
-        _check_pool(node, participle).selector if isinstance(node, NodePool) else node
-    )
-    for key, _, values in requirements:
+def _read_nodes(node: Any) -> tuple[Requirements, ...]:
+    _warn_of_a_presets_name(node)
+    if jsii_class(node) == "LabeledNode":
+        queries = map(bridge().read_query, node.label_selector)
+        term = [
+            checked_requirement(one["key"], one["operator"], one.get("values", []))
+            for one in queries
+        ]
+        node = selector_text(tuple(term))
+    terms = terms_of(node.selector if isinstance(node, NodePool) and node.selector else node)
+    _check_terms(terms)
+    return tuple(any_of(terms)) if len(terms) > 1 else terms
+
+
+def _check_terms(terms: Iterable[Requirements]) -> None:
+    for key, _, values in (wanted for term in terms for wanted in term):
         check_writable([{"key": key}, *({key: value} for value in values)])
-    return requirements
 
 
 def _check_flag(given: object, name: str) -> bool:
@@ -202,71 +333,3 @@ def check_writable(mappings: Iterable[Mapping[str, object]]) -> None:
 def _turns_into_a_number(text: str) -> bool:
     """cdk8s quotes what YAML 1.1 takes for a number, but kubectl knows more spellings."""
     return read_scalar(text) != text and cdk8s.Yaml.stringify(text).strip() == text
-
-
-class LabeledNode(Protocol):
-    """What cdk8s-plus's `Node.labeled` returns."""
-
-    @property
-    def label_selector(self) -> Sequence[object]: ...
-
-
-class Topology(Protocol):
-    """cdk8s-plus's."""
-
-    @property
-    def key(self) -> str: ...
-    def custom(self, key: str) -> object: ...
-
-
-NodeLike: TypeAlias = (
-    str | NodePool | LabeledNode | Mapping[str, str | Sequence[str] | AbstractSet[str]]
-)
-_NOT_LABELS = {"operator", "effect", "values"}  # beside a key: a taint, toleration or requirement
-
-
-def read_node(node: object) -> Requirements:
-    if isinstance(node, Mapping) and not ("key" in node and node.keys() & _NOT_LABELS):
-        requirements = [_from_label(key, values) for key, values in node.items()]
-    elif isinstance(node, str):
-        if ":" in node:
-            raise TolerationsError(
-                f"node={show(node)} looks like a taint, and nodes are chosen by label. "
-                'Give "label=value", or a NodePool.'
-            )
-        requirements = [_checked(*requirement) for requirement in parse_selector(node)]
-    elif jsii_class(node) == "LabeledNode":
-        requirements = [_from_query(query) for query in node.label_selector]  # type: ignore[attr-defined]
-    else:
-        raise TolerationsError(
-            f'node={show(node)} is not a choice of nodes. Give {{"label": "value"}}, '
-            "selector text, a NodePool, or cdk8s-plus's Node.labeled(...)."
-        )
-    if not requirements:
-        raise TolerationsError("node has no labels, and an empty term selects no node. Give one.")
-    return tuple(requirements)
-
-
-def _from_label(key: object, given: object) -> Requirement:
-    values = list(flatten_unordered(given))
-    if isinstance(given, AbstractSet):
-        values.sort(key=str)  # or each run would write another order
-    return _checked(key, "In", values)
-
-
-def _from_query(query: object) -> Requirement:
-    fields = bridge().read_query(query)
-    return _checked(fields["key"], fields["operator"], fields.get("values", []))
-
-
-def _checked(given_key: object, operator: str, given_values: Sequence[object]) -> Requirement:
-    key = check_key(given_key, "node label")
-    field = f"node[{show(key)}]"
-    values = tuple(check_value(value, field) for value in given_values)
-    if operator in ("In", "NotIn") and not values:
-        raise TolerationsError(f"{field} has no values, which Kubernetes refuses. Give one.")
-    if operator in ("Gt", "Lt") and (len(values) != 1 or label_number(values[0]) is None):
-        raise TolerationsError(
-            f"{field}={show(list(values))} cannot be compared with {operator}. Give one integer."
-        )
-    return Requirement(key, operator, values)

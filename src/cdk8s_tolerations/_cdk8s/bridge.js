@@ -38,7 +38,7 @@ class Bridge {
     return handles.get(construct);
   }
 
-  /** @param {any} query a NodeTaintQuery or a NodeLabelQuery of cdk8s-plus */
+  /** @param {any} query a NodeTaintQuery, a NodeLabelQuery or a LabelSelector of cdk8s-plus */
   readQuery(query) {
     return JSON.stringify(query._toKube());
   }
@@ -57,6 +57,19 @@ class Bridge {
       prepare();
       const charts = new Map(app.charts.map((chart) => [chart, renderChart(chart, prepare)]));
       exchange(this, app, charts, "preview");
+    } finally {
+      for (const workload of workloads) delete workload._toPodSpec;
+    }
+  }
+
+  /** The objects of a construct whose chart is not being rendered. @param {Construct} construct */
+  render(construct) {
+    /** @type {Set<any>} */
+    const workloads = new Set();
+    try {
+      renderWithoutTrace(construct, workloads);
+      const objects = construct.node.findAll().filter((child) => child instanceof ApiObject);
+      return JSON.stringify(objects.map((object) => [object.node.path, object.toJson()]));
     } finally {
       for (const workload of workloads) delete workload._toPodSpec;
     }

@@ -53,7 +53,15 @@ _MANIFEST = {
                     "parameters": [{"name": "argument", "type": _ANY}],
                     "returns": {"type": _ANY},
                 }
-                for method in ("read", "handle", "readQuery", "preview", "decide", "failing")
+                for method in (
+                    "read",
+                    "handle",
+                    "readQuery",
+                    "preview",
+                    "render",
+                    "decide",
+                    "failing",
+                )
             ],
         }
     },
@@ -125,6 +133,10 @@ class Bridge(_Script):
     def read_query(self, query: object) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(jsii.invoke(self, "readQuery", [query]))
         return fields
+
+    def render(self, construct: IConstruct) -> list[tuple[str, Any]]:
+        objects: list[tuple[str, Any]] = json.loads(jsii.invoke(self, "render", [construct]))
+        return objects
 
     def preview(self, construct: IConstruct) -> Plan:
         """Render and plan the construct's whole app, but write nothing and warn of nothing."""

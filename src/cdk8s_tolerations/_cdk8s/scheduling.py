@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from typing import TypeAlias
 
 from constructs import Construct, IConstruct
 
 from .._nodes.pool import NodePool
-from .._scheduling.calls import Origin, Targets
+from .._scheduling.calls import Colocate, Origin, Separate, Targets
 from .._scheduling.scopes import ScopeCalls
 from .._values.frozen import FrozenList
-from .._values.items import TolerationLike, flatten_unordered
-from .._values.toleration import Toleration
+from .._values.items import LabeledNode, NamedNode, TolerationLike, Topology, flatten_unordered
+from .._values.toleration import NodesLike, Preset, Toleration
 from .._workloads.built_in import check_custom_kind
 from .._workloads.registry import CustomResources, PodPath, read_entries
 from .._workloads.sections import check_path
 from .arguments import (
-    NodeLike,
-    Topology,
     calls_within,
+    read_assign,
     read_attract,
     read_avoid,
     read_pin,
+    read_pod_affinity,
+    read_pods,
     read_prefer,
     read_revoke,
     read_spread,
     read_targets,
     read_tolerate,
+    read_tolerate_devices,
 )
 from .bridge import bridge
+
+PodsLike: TypeAlias = IConstruct | str | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+"""A choice of pods: a construct that holds one workload, cdk8s-plus's `Pods.select(...)`, kubectl's
+selector text, or a mapping of each label to its value or to the values that will do.
+"""
 
 
 class Scheduling:
@@ -133,8 +142,8 @@ class Scheduling:
 
     def pin(
         self,
-        pool: NodePool | Sequence[NodePool],
-        *others: NodePool,
+        pool: NodePool | Preset | Sequence[NodePool | Preset],
+        *others: NodePool | Preset,
         override: bool = False,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
@@ -145,8 +154,8 @@ class Scheduling:
         It passes over a DaemonSet, unless `kinds` or `names` picks it, or it is the scope itself.
 
         Args:
-            pool: A pool with a selector, or a list of them. One pool goes into `nodeSelector`,
-                or into a required node affinity where the kind has no `nodeSelector`.
+            pool: A pool with a selector, a preset with nodes, or a list of those. One goes into
+                `nodeSelector` where that can say it, and else into a required node affinity.
             others: More pools. Any one will do, which takes a required node affinity.
             override: First drop the workload's own `nodeSelector` and required node affinity,
                 except what they say of the OS and the architecture.
@@ -173,7 +182,7 @@ class Scheduling:
 
     def prefer(
         self,
-        pool: NodePool,
+        pool: NodePool | Preset,
         *,
         weight: int = 100,
         kinds: Iterable[str] | None = None,
@@ -185,7 +194,7 @@ class Scheduling:
         Like `pin`, it passes over a DaemonSet that is not singled out.
 
         Args:
-            pool: A pool with a selector, which becomes a preferred node affinity.
+            pool: A pool with a selector or a preset with nodes, for a preferred node affinity.
             weight: From 1 to 100. The scheduler adds up the weights that a node meets.
             kinds: Only these kinds, as for `pin`.
             names: Only objects with these names, as for `pin`.
@@ -205,7 +214,7 @@ class Scheduling:
 
     def attract(
         self,
-        node: NodeLike,
+        node: NodesLike | LabeledNode,
         *,
         weight: int | None = None,
         override: bool = False,
@@ -219,7 +228,7 @@ class Scheduling:
 
         Args:
             node: A mapping of each label to its value or to a list of the values that will do,
-                kubectl's selector text, a pool, or cdk8s-plus's `Node.labeled(...)`.
+                kubectl's selector text, a pool, a preset, or cdk8s-plus's `Node.labeled(...)`.
             weight: From 1 to 100, to make it a preference. By default it is a requirement.
             override: First drop what the workload and outer scopes require of the same labels.
             kinds: Only these kinds, as for `tolerate`.
@@ -241,7 +250,7 @@ class Scheduling:
 
     def avoid(
         self,
-        node: NodeLike,
+        node: NodesLike | LabeledNode,
         *,
         weight: int | None = None,
         kinds: Iterable[str] | None = None,
@@ -301,6 +310,126 @@ class Scheduling:
         self._scope_calls.add(
             *read_spread(topologies, max_skew, required, read_targets(kinds, names))
         )
+        return self
+
+    def colocate(
+        self,
+        pods: PodsLike,
+        *,
+        topology: str | Topology = "hostname",
+        weight: int | None = None,
+        kinds: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Scheduling:
+        """Run beside some other pods, by a pod affinity. It adds no toleration.
+
+        It reaches the built-in kinds and Rollout. It passes over a DaemonSet as `pin` does, and
+        over the workloads that `pods` matches, unless the call is on one or has its exact name.
+
+        Args:
+            pods: A construct that holds one workload, a mapping of labels, kubectl's selector
+                text, or cdk8s-plus's `Pods.select(...)`.
+            topology: What they share, as for `spread`.
+            weight: From 1 to 100, to make it a preference. By default it is a requirement.
+            kinds: Only these kinds, as for `tolerate`.
+            names: Only objects with these names, as for `tolerate`.
+
+        Example:
+            >>> import cdk8s, cdk8s_plus_34 as kplus
+            >>> chart = cdk8s.Testing.chart()
+            >>> backup = kplus.Pod(chart, "backup", containers=[kplus.ContainerProps(image="tar")])
+            >>> _ = Scheduling.of(backup).colocate({"app": "db"})
+            >>> affinity = chart.to_json()[0]["spec"]["affinity"]["podAffinity"]
+            >>> affinity["requiredDuringSchedulingIgnoredDuringExecution"]
+            [{'labelSelector': {'matchLabels': {'app': 'db'}}, 'topologyKey': '.../hostname'}]
+        """
+        others, targets = read_pods(self._scope, pods), read_targets(kinds, names)
+        self._scope_calls.add(read_pod_affinity(Colocate, others, topology, weight, targets))
+        return self
+
+    def separate(
+        self,
+        pods: PodsLike | None = None,
+        *,
+        topology: str | Topology = "hostname",
+        weight: int | None = None,
+        kinds: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Scheduling:
+        """Keep away from some pods, by a pod anti-affinity. It reaches what `colocate` does.
+
+        Args:
+            pods: As for `colocate`. By default each workload keeps away from its own replicas,
+                which is what cdk8s-plus's `spread()` does.
+            topology: What they do not share, as for `spread`.
+            weight: From 1 to 100, to make it a preference. By default it is a requirement.
+            kinds: Only these kinds, as for `tolerate`.
+            names: Only objects with these names, as for `tolerate`.
+
+        Example:
+            >>> import cdk8s, cdk8s_plus_34 as kplus
+            >>> chart = cdk8s.Testing.chart()
+            >>> _ = kplus.Deployment(chart, "web", containers=[kplus.ContainerProps(image="web")])
+            >>> _ = Scheduling.of(chart).separate(topology="zone", weight=50)
+            >>> list(chart.to_json()[0]["spec"]["template"]["spec"]["affinity"]["podAntiAffinity"])
+            ['preferredDuringSchedulingIgnoredDuringExecution']
+        """
+        others = None if pods is None else read_pods(self._scope, pods)
+        targets = read_targets(kinds, names)
+        self._scope_calls.add(read_pod_affinity(Separate, others, topology, weight, targets))
+        return self
+
+    def assign(
+        self,
+        node: str | NamedNode,
+        *,
+        kinds: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Scheduling:
+        """Set `nodeName`, which skips the scheduler. The nearest call wins.
+
+        It reaches what `colocate` does, and fails the synth for a workload that names another node.
+
+        Args:
+            node: The node's name, or cdk8s-plus's `Node.named(...)`.
+            kinds: Only these kinds, as for `pin`.
+            names: Only objects with these names, as for `pin`.
+
+        Example:
+            >>> import cdk8s, cdk8s_plus_34 as kplus
+            >>> chart = cdk8s.Testing.chart()
+            >>> _ = kplus.Pod(chart, "debug", containers=[kplus.ContainerProps(image="busybox")])
+            >>> _ = Scheduling.of(chart).assign("node-7")
+            >>> chart.to_json()[0]["spec"]["nodeName"]
+            'node-7'
+        """
+        self._scope_calls.add(read_assign(node, read_targets(kinds, names)))
+        return self
+
+    def tolerate_devices(
+        self, *items: TolerationLike, names: Iterable[str] | None = None
+    ) -> Scheduling:
+        """Add tolerations to each device request of ResourceClaims and ResourceClaimTemplates.
+
+        They are for tainted devices, such as a GPU under repair, and no pod gets them. A request
+        can have 16.
+
+        Args:
+            items: As for `tolerate`, but with no PreferNoSchedule, Gt or Lt.
+            names: Only claims and templates with these names, as for `tolerate`.
+
+        Example:
+            >>> import cdk8s
+            >>> chart, api = cdk8s.Testing.chart(), "resource.k8s.io/v1"
+            >>> claim = cdk8s.ApiObject(chart, "gpu", api_version=api, kind="ResourceClaim")
+            >>> requests = [{"name": "gpu", "exactly": {"deviceClassName": "gpu"}}]
+            >>> spec = {"devices": {"requests": requests}}
+            >>> claim.add_json_patch(cdk8s.JsonPatch.add("/spec", spec))
+            >>> _ = Scheduling.of(chart).tolerate_devices("repair:NoSchedule")
+            >>> chart.to_json()[0]["spec"]["devices"]["requests"][0]["exactly"]["tolerations"]
+            [{'effect': 'NoSchedule', 'key': 'repair', 'operator': 'Exists'}]
+        """
+        self._scope_calls.add(read_tolerate_devices(items, read_targets(None, names)))
         return self
 
     def exclude(self, *constructs: IConstruct | Iterable[IConstruct]) -> Scheduling:
@@ -369,8 +498,8 @@ class TolerationScope(Construct):
         scope: The construct that holds it.
         id: Its id there.
         tolerations: What `Scheduling.tolerate` takes.
-        pool: A pool, or a list of which any will do, as for `Scheduling.pin`. DaemonSets are
-            not pinned.
+        pool: A pool, a preset with nodes, or a list of which any will do, as for
+            `Scheduling.pin`. DaemonSets are not pinned.
 
     Example:
         >>> import cdk8s, cdk8s_plus_34 as kplus
@@ -387,15 +516,15 @@ class TolerationScope(Construct):
         id: str,  # noqa: A002 - every construct calls it so
         *,
         tolerations: TolerationLike = (),
-        pool: NodePool | Sequence[NodePool] | None = None,
+        pool: NodePool | Preset | Sequence[NodePool | Preset] | None = None,
     ) -> None:
         # All that can raise comes first, so that a refusal leaves nothing in the tree.
         tolerate = read_tolerate(tolerations, Targets())
         pin = None if pool is None else read_pin(pool, Targets())
         super().__init__(scope, id)
         self._tolerations = FrozenList(list(tolerate.tolerations))
-        pools = FrozenList(list(pin.pools)) if pin else None
-        self._pool: NodePool | list[NodePool] | None = pool if isinstance(pool, NodePool) else pools
+        pools = FrozenList([one.given for one in pin.pools]) if pin else None
+        self._pool = pool if isinstance(pool, NodePool | Preset) else pools
         self._scheduling = Scheduling.of(self)
         scope_calls = self._scheduling._scope_calls
         scope_calls.is_toleration_scope = True
@@ -414,6 +543,6 @@ class TolerationScope(Construct):
         return self._tolerations
 
     @property
-    def pool(self) -> NodePool | list[NodePool] | None:
+    def pool(self) -> NodePool | Preset | list[NodePool | Preset] | None:
         """The pool that it was made with, if any. Several are a read-only list."""
         return self._pool

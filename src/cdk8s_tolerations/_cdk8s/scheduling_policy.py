@@ -16,6 +16,7 @@ from .._scheduling.scopes import ScopeCalls
 from .._values.errors import TolerationsError, show
 from .._values.items import TolerationLike, flatten_unordered
 from .._values.syntax import check_namespace
+from .._values.toleration import Preset
 from .arguments import check_writable, read_pin, read_prefer, read_tolerate
 from .bridge import bridge, check_construct
 from .placement_check import policy_faults
@@ -80,22 +81,24 @@ class SchedulingPolicy(Construct):
         """
         return self._add(read_tolerate(items, Targets()))
 
-    def pin(self, pool: NodePool | Sequence[NodePool], *others: NodePool) -> SchedulingPolicy:
+    def pin(
+        self, pool: NodePool | Preset | Sequence[NodePool | Preset], *others: NodePool | Preset
+    ) -> SchedulingPolicy:
         """Tolerate the taints of some pools and select only their nodes.
 
         It passes over a DaemonSet's pods, static pods and pods with a `nodeName`.
 
         Args:
-            pool: A pool with a selector, or a list of them.
+            pool: A pool with a selector, a preset with nodes, or a list of those.
             others: More pools. Any one will do.
         """
         return self._add(read_pin([pool, *others], Targets()))
 
-    def prefer(self, pool: NodePool, *, weight: int = 100) -> SchedulingPolicy:
+    def prefer(self, pool: NodePool | Preset, *, weight: int = 100) -> SchedulingPolicy:
         """Tolerate a pool's taints and favour its nodes, for the pods that `pin` would take.
 
         Args:
-            pool: A pool with a selector.
+            pool: A pool with a selector, or a preset with nodes.
             weight: From 1 to 100.
         """
         return self._add(read_prefer(pool, weight, Targets()))
@@ -152,7 +155,10 @@ def _read_policy(namespaces: object, pod_labels: object) -> Policy:
 
 
 def _check_for_admission(calls: Sequence[Call]) -> None:
-    if any(isinstance(call, Pin) and len(call.pools) > _MOST_POOLS for call in calls):
+    if any(
+        isinstance(call, Pin) and sum(len(pool.terms) for pool in call.pools) > _MOST_POOLS
+        for call in calls
+    ):
         raise TolerationsError(
             f"The pin is past a policy's limit of {_MOST_POOLS} pools. Give those pools one label, "
             "and pin to a pool that selects it."

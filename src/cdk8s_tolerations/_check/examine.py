@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from .._manifests.parsed import Parsed
-from .._manifests.resource import Location, Resource, dig, dotted
+from .._manifests.resource import Location, Resource, as_list, dig, dotted, value_at
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
 from .._placement.fit import Refused, RejectionReason
@@ -24,6 +24,13 @@ from .._values.normalized import (
     read_toleration,
 )
 from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.claims import (
+    CLAIM_KINDS,
+    MOST_DEVICE_TOLERATIONS,
+    check_device_toleration,
+    device_requests,
+    misplaced_in_claim,
+)
 from .._workloads.helm_values import scheduling_values
 from .._workloads.names import ObjectIndex
 from .._workloads.registry import Kinds
@@ -66,6 +73,9 @@ def examine(resource: Resource, source: Parsed, context: Context) -> Manifest:
         return Manifest(resource, source, cluster, context.read_runtime_class(resource)[1])
     if not resource.is_manifest:
         return Manifest(resource, source, cluster)
+    if kind in CLAIM_KINDS:
+        faults, misplaced = _claim_faults(resource), misplaced_in_claim(resource)
+        return Manifest(resource, source, cluster, faults, misplaced=misplaced)
     pods = resolve(resource, context.kinds, context.object_index)
     return (_built_in if kind in BUILT_IN else _custom_resource)(resource, source, pods, context)
 
@@ -168,6 +178,18 @@ def _place(  # noqa: PLR0913
     return _Placed([workload], faults if is_own_list else (), bad_selectors)
 
 
+def _claim_faults(claim: Resource) -> list[Fault]:
+    faults = []
+    for at in device_requests(claim):
+        holder = value_at(claim.data, at)
+        faults += _read(holder, at, read=check_device_toleration)[1]
+        if len(as_list(holder.get("tolerations"))) > MOST_DEVICE_TOLERATIONS:
+            # The API says so, but the server of 1.34 does not hold a claim to it.
+            reason = f"A request may have {MOST_DEVICE_TOLERATIONS} tolerations. Drop some."
+            faults.append(Fault((*at, "tolerations"), reason, is_certain=False))
+    return faults
+
+
 def _sites_argument(pods: Pods, site: Site, site_names: Mapping[Site, str]) -> Sequence[str] | None:
     if len(pods.sites) == 1:
         return () if site.path is None or pods.is_editable(site) else None
@@ -215,7 +237,10 @@ def _read_runtime_class(resource: Resource) -> tuple[RuntimeClass, list[Fault]]:
 
 
 def _read(
-    holder: Mapping[str, Any], at: Location, refused_operators: Sequence[str] = ()
+    holder: Mapping[str, Any],
+    at: Location,
+    refused_operators: Sequence[str] = (),
+    read: Callable[[object], NormalizedToleration] = read_toleration,
 ) -> tuple[Tolerations, list[Fault]]:
     """The valid tolerations in a mapping, and the faults of the rest."""
     written = holder.get("tolerations")
@@ -226,7 +251,7 @@ def _read(
     tolerations, faults = [], []
     for index, item in enumerate(written):
         try:
-            tolerations.append(check_operator(read_toleration(item), refused_operators))
+            tolerations.append(check_operator(read(item), refused_operators))
         except TolerationsError as error:
             if not placeholder_in(item):
                 faults.append(Fault((*at, "tolerations", index), str(error), item))

@@ -8,7 +8,7 @@ from typing import Any
 from .._manifests.resource import as_list, dotted
 from .._nodes.labels import OS
 from .._nodes.node import ACCELERATORS
-from .._nodes.pool import facts_of
+from .._nodes.pool import NodePool, facts_of
 from .._placement.fit import (
     Blocker,
     Claimed,
@@ -76,6 +76,20 @@ def tolerate(workload: Workload, taints: Iterable[Taint], *, override: bool = Fa
     if override:
         arguments.append("override=True")
     return call(workload, "tolerate", *arguments) or _as_yaml(workload, taints, first=override)
+
+
+def pin(workload: Workload, pool: NodePool) -> str:
+    taints = json.dumps(list(map(str, pool.taints)))
+    code = (
+        f"NodePool({json.dumps(pool.name)}, selector={json.dumps(pool.selector)}, taints={taints})"
+    )
+    has_its_own = any(workload.pod.selection.terms)
+    arguments = [code, "override=True"] if has_its_own else [code]
+    if pool.selector and (pinned := call(workload, "pin", *arguments)):
+        return pinned
+    steps = [f"select only {flow(pool.selector)}"] if has_its_own and pool.selector else []
+    steps += [tolerate(workload, pool.taints)] if pool.taints else []
+    return ", then ".join(steps) or f"let it select pool {pool.name}"
 
 
 def drop(

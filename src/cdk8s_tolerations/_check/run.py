@@ -15,7 +15,6 @@ from .._pools.combining import check_pools
 from .._scheduling.scopes import paths_up_from
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
-from .._values.requirement import Requirement
 from .._workloads.names import ObjectIndex
 from .._workloads.registry import CustomResources, Kinds, PodPath, read_entries
 from .._workloads.resolve import resolve
@@ -24,12 +23,14 @@ from .examine import Context, examine
 from .findings import Finding, Note, NotJudged
 from .report import Report, Topic
 from .rules import MANIFEST_RULES, RULES, VALUES_RULES, WORKLOAD_RULES
+from .rules.colocation import cannot_colocate
 from .workload import (
     Identity,
     Located,
     Manifest,
     Reservation,
     Workload,
+    WorkloadIndex,
     ancestors,
     identity,
     read_reservations,
@@ -51,8 +52,8 @@ def check(  # noqa: PLR0913
 ) -> Report:
     """Judge parsed manifests as the API server and the scheduler would.
 
-    Each workload is judged alone, on an empty cluster: its taints, node selection and resources,
-    and how its own replicas spread. Volumes, ports and other workloads are not judged.
+    Each workload is judged on an empty cluster: its taints, node selection and resources, how its
+    own replicas spread, and whether it has a pool in common with those that it must run beside.
 
     Args:
         manifests: Documents as dicts, such as those of `chart.to_json()` or a YAML parser.
@@ -170,16 +171,20 @@ def check_rule(rule: object) -> str:
 def report_on(
     manifests: Iterable[Manifest], cluster: Cluster, is_silenced: Callable[[Resource, str], bool]
 ) -> Report:
-    workloads: list[Workload] = []
+    manifests = list(manifests)
+    workloads = [
+        one for manifest in manifests if not manifest.is_patch for one in manifest.workloads
+    ]
+    index = WorkloadIndex(workloads, [manifest.resource for manifest in manifests])
     not_judged: dict[NotJudged, None] = {}
     candidates: list[Candidate] = []
     for manifest in manifests:
         resource = manifest.resource
-        workloads += () if manifest.is_patch else manifest.workloads
         if reason := " ".join(manifest.not_judged):
             not_judged[NotJudged(resource.kind, resource.namespace, resource.name, reason)] = None
-        for rule, note in _notes(manifest):
-            candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
+        for rule, note in _notes(manifest, index):
+            if not (note.unless_a_pod_has and any(index.with_labels(note.unless_a_pod_has))):
+                candidates.append(Candidate(resource, note, _finding(rule, note, manifest)))
     shown: dict[Finding, Topic] = {}
     silenced: set[Finding] = set()
     for resource, note, finding in deduplicate(candidates, workloads):
@@ -190,7 +195,7 @@ def report_on(
     return Report(list(shown), len(silenced), workloads, list(not_judged), shown, cluster)
 
 
-def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:
+def _notes(manifest: Manifest, index: WorkloadIndex) -> Iterator[tuple[str, Note]]:
     for rule_id, rule in (*MANIFEST_RULES.items(), *VALUES_RULES.items()):
         for note in rule.judge(manifest):
             yield rule_id, note
@@ -201,13 +206,15 @@ def _notes(manifest: Manifest) -> Iterator[tuple[str, Note]]:
         for rule_id, workload_rule in WORKLOAD_RULES.items():
             for note in workload_rule.judge(workload):
                 yield rule_id, note._replace(site=workload.site_path)
+        for note in cannot_colocate(workload, index):
+            yield "cannot-colocate", note._replace(site=workload.site_path)
 
 
 def _finding(rule: str, note: Note, manifest: Manifest) -> Finding:
     resource, source = manifest.resource, manifest.source
     return Finding(
         rule=rule,
-        severity=note.severity or RULES[rule].severity,
+        severity=note.severity or RULES[rule],
         message=note.message,
         kind=resource.kind or None,
         namespace=resource.namespace,
@@ -243,30 +250,8 @@ def deduplicate(
     by_object: dict[Identity, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         by_object[identity(candidate.resource)].append(candidate)
-    needs_labels = any(candidate.note.unless_a_pod_has for candidate in candidates)
-    pods = _PodLabels(workloads if needs_labels else ())
     for candidate in candidates:
         owners = ancestors(candidate.resource, known)
         is_repeat = any(candidate.repeats(other) for one in owners for other in by_object[one])
-        if not is_repeat and not pods.any_meet(candidate.note.unless_a_pod_has):
+        if not is_repeat:
             yield candidate
-
-
-class _PodLabels:
-    def __init__(self, workloads: Sequence[Workload]) -> None:
-        self._having: dict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
-        for workload in workloads:
-            labels = workload.site.labels
-            for key, value in labels.items():
-                self._having[key, str(value)].append(labels)
-
-    def any_meet(self, wanted: Sequence[Requirement]) -> bool:
-        """Only the pods with the rarest of the wanted labels are looked at."""
-        by_requirement = (
-            [self._having[key, value] for value in values]
-            for key, operator, values in wanted
-            if operator == "In"
-        )
-        rarest = min(by_requirement, key=lambda groups: sum(map(len, groups)), default=[])
-        pods = (labels for group in rarest for labels in group)
-        return any(all(one.allows(labels.get(one.key)) for one in wanted) for labels in pods)

@@ -3,15 +3,22 @@
 Source: Kubernetes' pkg/apis/core/validation, under the strict decoding that kubectl asks for.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from .._manifests.resource import Location, as_list, as_mapping, count_keys, dig, mappings_in
-from .._podspec.selection import AFFINITIES, PREFERRED, REQUIRED
+from .._podspec.selection import AFFINITIES
 from .._values.errors import TolerationsError, show, suggest
 from .._values.requirement import LABEL_OPERATORS, OPERATORS
-from .._values.syntax import check_fields, check_key, check_namespace, check_text, check_value
+from .._values.selectors import PREFERRED, REQUIRED
+from .._values.syntax import (
+    DNS_SUBDOMAIN,
+    check_fields,
+    check_key,
+    check_namespace,
+    check_text,
+    check_value,
+)
 
 _Check: TypeAlias = Callable[[Any, Location], object]
 
@@ -27,9 +34,6 @@ _SPREAD = (
 )
 _WEIGHTS = range(1, 101)
 _COUNTS = range(1, 2**31)
-_NODE_NAME = re.compile(
-    r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
-)
 
 _PLACES = {
     "tolerations": ("tolerations",),
@@ -190,7 +194,7 @@ def _check_field(written: object, _at: Location) -> None:
         raise TolerationsError(
             f'key={show(key)} is not "metadata.name". For a label, use matchExpressions.'
         )
-    if len(values) != 1 or not _NODE_NAME.fullmatch(values[0]):
+    if len(values) != 1 or not DNS_SUBDOMAIN.fullmatch(values[0]):
         raise TolerationsError(f"values={show(values)} is not valid. Give one node's name.")
 
 

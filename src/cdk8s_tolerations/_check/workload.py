@@ -1,17 +1,22 @@
 """An object and its pods, with all that the rules ask about them: faults, owners, reservations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from .._manifests.parsed import Parsed
-from .._manifests.resource import Document, Location, Resource, as_list, dig
+from .._manifests.resource import Document, Location, Resource, as_list, dig, value_at
 from .._nodes.pool import NodePool, pool_named
 from .._placement.cluster import Cluster
 from .._placement.placement import Placement
 from .._placement.pod import Pod
+from .._podspec.spread import ROLLOUT
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
+from .._values.requirement import Requirement
 from .._values.syntax import check_namespace
 from .._workloads.sites import Site
 
@@ -87,9 +92,81 @@ class Workload:
         return self.pod.is_daemon_set or is_node_agent(self.resource)
 
     @property
+    def runs_to_completion(self) -> bool:
+        policy = value_at(self.resource.data, (*self.site.own.location, "restartPolicy"))
+        return self.resource.kind in ("Job", "CronJob") or policy in ("Never", "OnFailure")
+
+    @property
     def pools(self) -> list[str]:
         """Where it fits or may fit."""
         return [pool.name for pool in self.placement.fitting_pools()]
+
+
+class WorkloadIndex:
+    """Finds the other workloads that one refers to, without a scan for each."""
+
+    def __init__(self, workloads: Sequence[Workload], resources: Sequence[Resource]) -> None:
+        self._workloads = workloads
+        self._claims = {
+            (one.namespace_or_default, one.name)
+            for one in resources
+            if one.kind == "PersistentVolumeClaim"
+            if dig(one.data, "spec", "accessModes") == ["ReadWriteOnce"]
+        }
+        self._distinct = cache(lambda wanted: _distinct(self.with_labels(wanted)))
+
+    def with_labels(self, wanted: Sequence[Requirement]) -> Iterator[Workload]:
+        """Only those with the rarest of the wanted labels are looked at."""
+        listing = (one for one in wanted if one.operator == "In")
+        groups = ([self._by_label[key, value] for value in values] for key, _, values in listing)
+        for workload in chain(
+            *min(groups, key=lambda one: sum(map(len, one)), default=[self._workloads])
+        ):
+            if all(one.allows(workload.site.labels.get(one.key)) for one in wanted):
+                yield workload
+
+    def one_of_each_placement(self, wanted: Sequence[Requirement]) -> list[Workload]:
+        """As `with_labels`, less those that have the namespace and the pools of an earlier one."""
+        return self._distinct(tuple(wanted))
+
+    def single_node_claims(self, workload: Workload) -> dict[str, list[Workload]]:
+        """Those among the manifests that it mounts, each with the workloads that do."""
+        return {
+            name: self._by_claim[namespace, name] for namespace, name in self._mounted(workload)
+        }
+
+    def _mounted(self, workload: Workload) -> list[tuple[str, str]]:
+        if not self._claims or (workload.site_path and workload.resource.group_kind != ROLLOUT):
+            return []
+        volumes = as_list(workload.site.own.fields.get("volumes"))
+        names = (str(dig(volume, "persistentVolumeClaim", "claimName")) for volume in volumes)
+        return [
+            claim for name in names if (claim := (workload.pod.namespace, name)) in self._claims
+        ]
+
+    @cached_property
+    def _by_claim(self) -> dict[tuple[str, str], list[Workload]]:
+        by_claim = defaultdict(list)
+        for workload in self._workloads:
+            for claim in self._mounted(workload):
+                by_claim[claim].append(workload)
+        return defaultdict(list, {claim: _distinct(some) for claim, some in by_claim.items()})
+
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, str], list[Workload]]:
+        by_label = defaultdict(list)
+        for workload in self._workloads:
+            for key, value in workload.site.labels.items():
+                by_label[key, str(value)].append(workload)
+        return by_label
+
+
+def _distinct(workloads: Iterable[Workload]) -> list[Workload]:
+    distinct: dict[object, Workload] = {}
+    for one in workloads:
+        facts = one.pod.namespace, one.runs_to_completion, one.site.replicas == 0, *one.pools
+        distinct.setdefault(facts, one)
+    return list(distinct.values())
 
 
 @dataclass(eq=False, slots=True)

@@ -7,11 +7,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import yaml
+
 from .. import presets
 from .._manifests.scalars import read_scalar
 from .._values.errors import TolerationsError, printable, show, suggest
+from .._values.frozen import FrozenDict, FrozenList
 from .._values.normalized import WIRE_FIELDS
-from .._values.toleration import Preset
+from .._values.toleration import Preset, terms_of
 from .terminal import Line, wrapped
 
 _EXAMPLES = [presets.failover(30), presets.dedicated("batch")]
@@ -61,15 +64,31 @@ def _imported(module: str) -> object:
         ) from None
 
 
-def as_yaml(preset: Preset) -> str:
+def as_yaml(preset: Preset, *, pin: bool) -> str:
     notes = [f"{preset.name}: {preset.description}".removesuffix(": "), preset.source]
+    if preset.nodes and not pin:
+        notes.append(f"--pin also selects its nodes: {' or '.join(preset.nodes)}")
     lines = [f"# {printable(note)}" for note in notes if note]
-    lines.append("tolerations:" if preset else "tolerations: []")
+    if pin:
+        terms_of(preset)  # which raises for one that has no nodes
+        selection = {
+            name: value for name, value in preset.pod_fields().items() if name != "tolerations"
+        }
+        lines.append(yaml.safe_dump(_frozen(selection), sort_keys=False).rstrip())
+    if preset or not pin:
+        lines.append("tolerations:" if preset else "tolerations: []")
     for toleration in preset:
         given = (name for name in WIRE_FIELDS if name in toleration)
         fields = [f"{name}: {_scalar(name, toleration[name])}" for name in given]
         lines.append("  - " + "\n    ".join(fields))
     return "\n".join(lines)
+
+
+def _frozen(value: object) -> object:
+    """Our own containers are dumped with the quotes that kubectl needs."""
+    if isinstance(value, dict):
+        return FrozenDict({key: _frozen(inner) for key, inner in value.items()})
+    return FrozenList(list(map(_frozen, value))) if isinstance(value, list) else value
 
 
 def _scalar(field: str, value: object) -> str:

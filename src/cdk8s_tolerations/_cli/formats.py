@@ -175,7 +175,7 @@ def _pools_read(report: Report) -> list[str]:
 
 def _limits(reports: Reports) -> str:
     if any(cluster_of(report).pools for report in reports.values()):
-        return "Each is judged alone on an empty cluster: volumes, ports and other pods are not."
+        return "Each is judged on an empty cluster: free room, ports and zones of volumes are not."
     return "Without pools from --nodes, placement is not judged."
 
 

@@ -96,8 +96,8 @@ def check(reserve: Sequence[str], strict: bool, output: str, **flags: Any) -> No
     """Report wrong tolerations, and pods that would stay Pending.
 
     PATH is a file, a folder, or - for standard input; dist by default. Each workload is judged
-    alone on an empty cluster: its taints, node selection and resources, and how its own replicas
-    spread. Volumes, ports and other pods are not.
+    on an empty cluster: its taints, node selection and resources, how its own replicas spread, and
+    whether it has a pool in common with those that it must run beside.
 
     Exits with 0 when there is no error, 1 when there is, and 2 when input cannot be read,
     holds no manifest or misspells a kind, or the output cannot be written.
@@ -214,21 +214,25 @@ def diff(  # noqa: PLR0913 - one for each flag
 @cli.command()
 @click.argument("name", required=False)
 @click.option("--from", "module", metavar="MODULE", help="Import a team's own module of presets.")
-def presets(name: str | None, module: str | None) -> None:
+@click.option("--pin", is_flag=True, help="Also print the fields that select its nodes.")
+def presets(name: str | None, module: str | None, pin: bool) -> None:
     """List the presets, or print one as YAML to paste.
 
     \b
     Examples:
       cdk8s-tolerations presets
       cdk8s-tolerations presets SPOT
+      cdk8s-tolerations presets GKE_SPOT --pin
       cdk8s-tolerations presets 'failover(60)'
       cdk8s-tolerations presets --from company_presets BATCH
     """
+    if pin and name is None:
+        raise click.UsageError("--pin is for one preset. Give its name.")
     try:
         if name is None:
             print_lines(catalog.listing(module, console().width))
         else:
-            click.echo(catalog.as_yaml(catalog.find(name, module)))
+            click.echo(catalog.as_yaml(catalog.find(name, module), pin=pin))
     except TolerationsError as error:
         _give_up([str(error)])
 

@@ -14,17 +14,15 @@ from .._values.requirement import (
     Requirement,
     Requirements,
     allowed_values,
-    as_expression,
     boundary_values,
     can_hold,
     tightest_bounds,
 )
+from .._values.selectors import PREFERRED, REQUIRED, as_expression
 
 NODE_SELECTOR = "nodeSelector"
 AFFINITY = "required node affinity"
 PREFERENCE = "preferred node affinity"
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 NOTHING = Requirement("an empty term", "In")
 """What an empty affinity term amounts to: no node passes it."""

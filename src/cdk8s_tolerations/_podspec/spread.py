@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from .._manifests.resource import as_list, as_mapping, dig
 from .._values.requirement import LABEL_OPERATORS, Requirement
-from .selection import PREFERRED, REQUIRED
+from .._values.selectors import PREFERRED, REQUIRED
 
-SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "argoproj.io/Rollout")
+ROLLOUT = "argoproj.io/Rollout"
+SPREAD_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", ROLLOUT)
 """Those whose `spec.selector` picks a set of replicas."""
 
 # Labels that controllers add, and that no template shows.
@@ -116,7 +117,7 @@ def limits_on_itself(
 
 def picks(limit: AntiAffinity | Spread, labels: Mapping[str, Any]) -> bool:
     """Whether its selector picks pods with these labels."""
-    wanted = pod_requirements(limit)
+    wanted = pod_requirements(limit.written)
     if wanted is None or not all(one.allows(labels.get(one.key)) for one in wanted):
         return False
     # Unlike anti-affinity, a spread with an empty selector counts no pod.
@@ -124,9 +125,20 @@ def picks(limit: AntiAffinity | Spread, labels: Mapping[str, Any]) -> bool:
     return is_narrowed or isinstance(limit, AntiAffinity)
 
 
-def pod_requirements(limit: AntiAffinity | Spread) -> list[Requirement] | None:
+def matches_pods(
+    term: Mapping[str, Any], labels: Mapping[str, Any], namespace: str, own_namespace: str
+) -> bool:
+    """Whether a pod affinity term, in `own_namespace`, may match pods with these labels."""
+    wanted = pod_requirements(term)
+    if wanted is None or not all(one.allows(labels.get(one.key)) for one in wanted):
+        return False
+    named = as_list(term.get("namespaces")) or [own_namespace]
+    return namespace in named or term.get("namespaceSelector") is not None
+
+
+def pod_requirements(term: Mapping[str, Any]) -> list[Requirement] | None:
     """What its selector asks of a pod's labels. `None` without a valid one: it picks no pod."""
-    if not isinstance(selector := limit.written.get("labelSelector"), dict):
+    if not isinstance(selector := term.get("labelSelector"), dict):
         return None
     labels = as_mapping(selector.get("matchLabels"))
     expressions = [as_mapping(one) for one in as_list(selector.get("matchExpressions"))]

@@ -71,7 +71,7 @@ def _left_to_the_pod(call: Call, site: Site) -> frozenset[str]:
         return frozenset()
     own = {wanted.key for term in NodeSelection.read(site.spec).terms for _, wanted in term}
     own = {SYSTEM_LABELS.get(key, key) for key in own}
-    keys = frozenset(key for pool in call.pools for key in pool.selector)
+    keys = frozenset(call.labels)
     shared = frozenset(key for key in keys if SYSTEM_LABELS.get(key, key) in own)
     return shared if shared <= SYSTEM_LABELS.keys() else keys
 

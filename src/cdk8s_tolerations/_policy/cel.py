@@ -12,11 +12,12 @@ from itertools import groupby
 from typing import Any
 
 from .._nodes.labels import SYSTEM_LABELS
+from .._nodes.pool import NodePool
 from .._podspec.merge import DEFAULTS, Wanted, merge
-from .._podspec.selection import PREFERRED, REQUIRED, preferring
+from .._podspec.selection import preferring
 from .._scheduling.calls import Call, Pin, Prefer, Tolerate
 from .._values.normalized import NormalizedToleration
-from .._values.requirement import as_expression
+from .._values.selectors import PREFERRED, REQUIRED, as_expression
 
 _WIDTH = 72
 _AFFINITY = "/spec/affinity/nodeAffinity"
@@ -73,7 +74,7 @@ class Program:
             self._tolerate("spec", _wanted(everything, for_all), _defaults_to_outrank(everything))
         if pin:
             self._pin(pin)
-        self._steer_by_affinity(pin if pin and len(pin.pools) > 1 else None, prefers)
+        self._steer_by_affinity(pin if pin and not pin.selector else None, prefers)
 
     @property
     def expression(self) -> str:
@@ -97,7 +98,7 @@ class Program:
 
     def _pin(self, pin: Pin) -> None:
         """A pod that selects on one of the labels keeps its choice. On its system, only that."""
-        keys = sorted({wanted.key for term in pin.alternatives for wanted in term})
+        keys = sorted(pin.labels)
         choices = [key for key in keys if key not in SYSTEM_LABELS]
         named = set(map(SYSTEM_LABELS.get, keys))
         systems = [key for key, name in SYSTEM_LABELS.items() if name in named]
@@ -108,8 +109,11 @@ class Program:
         conditions = ["variables.steered", "size(variables.selected) == 0"]
         if systems:
             conditions[1] = f"!variables.selected.exists(k, k in {_literal(choices)})"
-        if len(pin.pools) == 1:
-            wanted = _literal(pin.pools[0].selector)
+        if pin.selector:
+            given = pin.pools[
+                0
+            ].given  # a pool's labels keep their order, as stored policies have it
+            wanted = _literal(given.selector if isinstance(given, NodePool) else pin.selector)
             wanted += f".transformMap(k, v, {_IS_FREE.format(key='k')}, v)" if systems else ""
             path = '"/spec/nodeSelector/" + jsonpatch.escapeKey(k)'
             self._patches += [

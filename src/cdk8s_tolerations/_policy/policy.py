@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from .._manifests.resource import Document, Resource, dig, with_value
 from .._nodes.pool import NodePool
-from .._scheduling.calls import Call, Pin, Prefer, Targets, Tolerate
-from .._values.toleration import Toleration
+from .._scheduling.calls import Call, Destination, Pin, Prefer, Targets, Tolerate
+from .._values.toleration import Preset, Toleration
 from .cel import Program
 
 GROUP = "admissionregistration.k8s.io"
@@ -58,7 +58,10 @@ class Policy:
 
 
 def _written(call: Call) -> dict[str, object]:
-    def pool(one: NodePool) -> dict[str, object]:
+    def pool(destination: Destination) -> dict[str, object]:
+        one = destination.given
+        if isinstance(one, Preset):
+            return {"name": one.name, "nodes": one.nodes, "tolerations": one}
         return {"name": one.name, "selector": one.selector, "taints": list(map(str, one.taints))}
 
     if isinstance(call, Pin):
@@ -69,10 +72,17 @@ def _written(call: Call) -> dict[str, object]:
 
 
 def _read(written: Any) -> Call:
+    def pool(fields: Any) -> Destination:
+        if "nodes" in fields:
+            return Destination.of(
+                Preset(fields["name"], fields["tolerations"], nodes=fields["nodes"])
+            )
+        return Destination.of(NodePool(**fields))
+
     if "pin" in written:
-        return Pin.to([NodePool(**pool) for pool in written["pin"]], Targets())
+        return Pin.to(list(map(pool, written["pin"])), Targets())
     if "prefer" in written:
-        return Prefer.of(NodePool(**written["prefer"]), int(written["weight"]), Targets())
+        return Prefer.of(pool(written["prefer"]), int(written["weight"]), Targets())
     tolerations = tuple(Toleration.of(dict(entry)) for entry in written["tolerate"])
     return Tolerate(tolerations=tolerations, targets=Targets())
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from .._manifests.resource import Resource
 from .._nodes.labels import SYSTEM_LABELS
 from .._nodes.pool import NodePool
 from .._podspec.selection import Preference
-from .._podspec.spread import SPREAD_KINDS
+from .._podspec.spread import ROLLOUT, SPREAD_KINDS
 from .._values.errors import show
-from .._values.requirement import Requirements, any_of
-from .._values.toleration import Toleration
+from .._values.requirement import Requirements
+from .._values.selectors import any_of, as_labels, may_overlap, none_of
+from .._values.toleration import Preset, Toleration, terms_of
+from .._workloads.built_in import BUILT_IN
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.sites import Field
 
@@ -71,15 +73,33 @@ class Targets:
         return index
 
 
+@dataclass(frozen=True)
+class Destination:
+    """A pool, or a preset that has nodes. Presets are equal as lists, which will not do here."""
+
+    title: str
+    tolerations: tuple[Toleration, ...]
+    terms: tuple[Requirements, ...]
+    given: NodePool | Preset = field(compare=False)
+
+    @staticmethod
+    def of(given: NodePool | Preset) -> Destination:
+        noun, tolerations = (
+            ("preset", given) if isinstance(given, Preset) else ("pool", given.tolerations)
+        )
+        return Destination(f"{noun} {show(given.name)}", tuple(tolerations), terms_of(given), given)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Call:
     verb: ClassVar[str]
     reaches_daemon_sets: ClassVar[bool] = True
     """A DaemonSet is there to run on every node, so a pool is chosen for it only if singled out."""
+    reaches: ClassVar[str] = "pod spec"
 
     tolerations: tuple[Toleration, ...] = ()
-    requirements: Requirements = ()
-    """The nodes that it is about, for `attract` and `avoid`."""
+    terms: tuple[Requirements, ...] = ()
+    """The nodes that it is about: those that meet any one."""
     override: bool = False
     targets: Targets
     origin: Origin = field(default_factory=Origin.of_caller)
@@ -89,9 +109,13 @@ class Call:
         """The fields by which it can choose nodes, the best first."""
         return ()
 
+    @property
+    def labels(self) -> set[str]:
+        return {wanted.key for term in self.terms for wanted in term}
+
     def drops(self, label: str) -> bool:
         """Whether it first takes away what a workload requires of this label."""
-        return self.override and any(wanted.key == label for wanted in self.requirements)
+        return self.override and label in self.labels
 
     def suits(self, kind: str) -> bool:
         return True
@@ -106,9 +130,10 @@ class Call:
         """Of the calls with the same key, only the nearest takes effect on a workload."""
         return None
 
-    def contradicts(self, other: Call) -> bool:
-        """Whether it matters which of the two wins."""
-        return False
+    @property
+    def choice(self) -> object:
+        """Where two such calls differ in this, it matters which wins."""
+        return None
 
     @property
     def identity(self) -> Hashable:
@@ -139,7 +164,7 @@ class RequiredAffinity(Call):
     @cached_property
     def alternatives(self) -> list[Requirements]:
         """A node has to meet all of any one."""
-        return [self.requirements]
+        return list(self.terms)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -147,42 +172,45 @@ class Pin(RequiredAffinity):
     verb = "pin"
     reaches_daemon_sets = False
 
-    pools: tuple[NodePool, ...]
+    pools: tuple[Destination, ...]
 
     @staticmethod
-    def to(pools: Sequence[NodePool], targets: Targets, *, override: bool = False) -> Pin:
-        tolerations = tuple(toleration for pool in pools for toleration in pool.tolerations)
-        return Pin(tolerations=tolerations, targets=targets, pools=tuple(pools), override=override)
+    def to(pools: Sequence[Destination], targets: Targets, *, override: bool = False) -> Pin:
+        return Pin(
+            tolerations=tuple(toleration for pool in pools for toleration in pool.tolerations),
+            terms=tuple(any_of(term for pool in pools for term in pool.terms)),
+            targets=targets,
+            pools=tuple(pools),
+            override=override,
+        )
+
+    @cached_property
+    def selector(self) -> dict[str, str] | None:
+        """As a `nodeSelector`, for one pool that has no other need."""
+        return as_labels(self.terms) if len(self.pools) == 1 else None
 
     @property
     def target_fields(self) -> tuple[Field, ...]:
-        by_selector = (Field.NODE_SELECTOR,) if len(self.pools) == 1 else ()
-        return (*by_selector, Field.REQUIRED_TERMS)
-
-    @cached_property
-    def alternatives(self) -> list[Requirements]:
-        return any_of(pool.selector for pool in self.pools)
+        return (
+            (Field.NODE_SELECTOR, Field.REQUIRED_TERMS)
+            if self.selector
+            else (Field.REQUIRED_TERMS,)
+        )
 
     def drops(self, label: str) -> bool:
         return self.override and label not in SYSTEM_LABELS
 
     @property
-    def names(self) -> str:
-        return " or ".join(show(pool.name) for pool in self.pools)
-
-    @property
     def action(self) -> str:
-        return f"pinned to pool {self.names}"
+        return f"pinned to {' or '.join(pool.title for pool in self.pools)}"
 
     @property
     def conflict_key(self) -> Hashable:
         return self.verb
 
-    def contradicts(self, other: Call) -> bool:
-        return isinstance(other, Pin) and (set(other.pools), other.override) != (
-            set(self.pools),
-            self.override,
-        )
+    @property
+    def choice(self) -> object:
+        return set(self.pools), self.override
 
 
 class Attract(RequiredAffinity):
@@ -190,7 +218,7 @@ class Attract(RequiredAffinity):
 
     @property
     def action(self) -> str:
-        return f"attracted to {_all_of(self.requirements)}"
+        return f"attracted to {_in_words(self.terms)}"
 
 
 class Avoid(RequiredAffinity):
@@ -198,11 +226,11 @@ class Avoid(RequiredAffinity):
 
     @cached_property
     def alternatives(self) -> list[Requirements]:
-        return [(wanted.negated(),) for wanted in self.requirements]
+        return none_of(self.terms)
 
     @property
     def action(self) -> str:
-        return f"kept off {_all_of(self.requirements)}"
+        return f"kept off {_in_words(self.terms)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -217,13 +245,20 @@ class SoftAttract(Call):
     def target_fields(self) -> tuple[Field, ...]:
         return (Field.PREFERRED_TERMS,)
 
-    @property
+    @cached_property
     def preferences(self) -> list[Preference]:
-        return [Preference(self.weight, self.requirements)]
+        """No node meets two of these, or the scheduler would add up their weights."""
+        return [
+            Preference(self.weight, term + rest)
+            for index, term in enumerate(self.terms)
+            for rest in none_of(
+                [one for one in self.terms[:index] if may_overlap(one, term)], disjoint=True
+            )
+        ]
 
     @property
     def action(self) -> str:
-        return f"attracted to {_all_of(self.requirements)}"
+        return f"attracted to {_in_words(self.terms)}"
 
 
 class SoftAvoid(SoftAttract):
@@ -231,17 +266,13 @@ class SoftAvoid(SoftAttract):
 
     verb = "avoid"
 
-    @property
+    @cached_property
     def preferences(self) -> list[Preference]:
-        # No node meets two of these, or the scheduler would add up their weights.
-        return [
-            Preference(self.weight, (*self.requirements[:index], wanted.negated()))
-            for index, wanted in enumerate(self.requirements)
-        ]
+        return [Preference(self.weight, term) for term in none_of(self.terms, disjoint=True)]
 
     @property
     def action(self) -> str:
-        return f"kept off {_all_of(self.requirements)}"
+        return f"kept off {_in_words(self.terms)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -249,34 +280,39 @@ class Prefer(SoftAttract):
     verb = "prefer"
     reaches_daemon_sets = False
 
-    pool: NodePool
+    pool: Destination
 
     @staticmethod
-    def of(pool: NodePool, weight: int, targets: Targets) -> Prefer:
-        (wanted,), tolerations = any_of([pool.selector]), tuple(pool.tolerations)
+    def of(pool: Destination, weight: int, targets: Targets) -> Prefer:
+        terms = tuple(any_of(pool.terms))
         return Prefer(
-            tolerations=tolerations, requirements=wanted, targets=targets, weight=weight, pool=pool
+            tolerations=pool.tolerations, terms=terms, targets=targets, weight=weight, pool=pool
         )
 
     @property
     def action(self) -> str:
-        return f"made to prefer pool {show(self.pool.name)}"
+        return f"made to prefer {self.pool.title}"
 
     @property
     def conflict_key(self) -> Hashable:
         return self.verb, self.pool
 
-    def contradicts(self, other: Call) -> bool:
-        return isinstance(other, Prefer) and other.weight != self.weight
+    @property
+    def choice(self) -> object:
+        return self.weight
 
 
 class PodSpecCall(Call):
     """A call that needs a real pod spec, and so passes over most custom resources."""
 
-    kinds: ClassVar[Sequence[str]]
+    kinds: ClassVar[Sequence[str]] = (*BUILT_IN, ROLLOUT)
 
     def suits(self, kind: str) -> bool:
         return kind in self.kinds
+
+    @property
+    def kinds_in_words(self) -> str:
+        return ", ".join(self.kinds if "Pod" not in self.kinds else ["a built-in kind", ROLLOUT])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -296,10 +332,66 @@ class Spread(PodSpecCall):
     def conflict_key(self) -> Hashable:
         return self.verb, self.key
 
-    def contradicts(self, other: Call) -> bool:
-        terms = self.max_skew, self.is_required
-        return isinstance(other, Spread) and (other.max_skew, other.is_required) != terms
+    @property
+    def choice(self) -> object:
+        return self.max_skew, self.is_required
 
 
-def _all_of(requirements: Requirements) -> str:
-    return " and ".join(map(str, requirements))
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Assign(PodSpecCall):
+    verb = "assign"
+    reaches_daemon_sets = False
+
+    node: str
+
+    @property
+    def action(self) -> str:
+        return f"assigned to node {show(self.node)}"
+
+    @property
+    def conflict_key(self) -> Hashable:
+        return self.verb
+
+    @property
+    def choice(self) -> object:
+        return self.node
+
+
+@dataclass(frozen=True)
+class OtherWorkload:
+    """A construct whose pods a call names. Its labels are known only at synth."""
+
+    construct: Any
+    """Its `ScopeCalls`."""
+    render: Callable[[], Iterable[tuple[str, Any]]] = field(compare=False)
+    """The path and document of each of its objects, for when their chart is not being rendered."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Colocate(PodSpecCall):
+    verb = "colocate"
+    reaches_daemon_sets = False
+    affinity: ClassVar[str] = "podAffinity"
+
+    pods: str | OtherWorkload | None
+    """The JSON of a term's selectors, a construct, or `None` for each workload's own pods."""
+    key: str
+    weight: int | None
+
+    @property
+    def action(self) -> str:
+        return f"{self.verb}d by {self.key}"
+
+
+class Separate(Colocate):
+    verb = "separate"
+    affinity = "podAntiAffinity"
+
+
+class TolerateDevices(Call):
+    verb = "tolerate_devices"
+    reaches = "device request"
+
+
+def _in_words(terms: Sequence[Requirements]) -> str:
+    return " or ".join(" and ".join(map(str, term)) for term in terms)

@@ -6,17 +6,16 @@ from itertools import chain, product
 from typing import Any
 
 from .._manifests.resource import Location, as_list, as_mapping, dig
-from .._nodes.pool import facts_of
+from .._nodes.pool import NodePool, facts_of
 from .._podspec.selection import (
     NOTHING,
-    REQUIRED,
     NodeConstraint,
     NodeSelection,
     Term,
     selector_without,
     terms_without,
 )
-from .._values.errors import show
+from .._values.selectors import REQUIRED
 from .._workloads.sites import Field
 from .calls import Avoid, Call, Pin, RequiredAffinity
 from .patches import ObjectPatches
@@ -70,15 +69,16 @@ def _alternatives(scoped: ScopedCall) -> list[Term]:
     if not isinstance(call, Pin):
         source = f"{call.verb}() at {call.origin} wants"
         return [tuple(NodeConstraint(source, one) for one in term) for term in scoped.alternatives]
-    return [
-        tuple(
-            NodeConstraint(f"pool {show(pool.name)} has", fact)
-            for fact in facts_of(pool).label_facts()
-            if scoped.overridden.isdisjoint(pool.selector)  # or it is no longer held to the pool
-            or (fact.key in pool.selector and fact.key not in scoped.overridden)
-        )
-        for pool in call.pools
-    ]
+    alternatives = []
+    for pool in call.pools:
+        for term in pool.terms:
+            facts = [fact for fact in term if fact.key not in scoped.overridden]
+            if isinstance(pool.given, NodePool) and len(facts) == len(
+                term
+            ):  # it is held to the pool
+                facts = facts_of(pool.given).label_facts()
+            alternatives.append(tuple(NodeConstraint(f"{pool.title} has", fact) for fact in facts))
+    return alternatives
 
 
 def _as_own(constraint: NodeConstraint) -> NodeConstraint:

@@ -40,6 +40,13 @@ class WarningKind(Enum):
         "matched nothing in {workloads} for {argument}. It removes entries with the same key, "
         "operator and value that a workload declares, or that a wider or less precise call adds."
     )
+    ONLY_THOSE_PODS = (
+        "changed nothing, since it passes over the pods that it names: {workloads}. "
+        "Check the scope, or make the call on that workload."
+    )
+    NO_LABELS = (
+        "left {workloads} untouched, whose pods have no label to know each other by. Give one."
+    )
     WEAKER_SPREAD = (
         "is overruled in {workloads}, whose own constraint is weaker: {details}. "
         "Drop that one, or exclude() the workload."
@@ -73,8 +80,8 @@ class WarningKind(Enum):
 class Diagnostics:
     def __init__(self) -> None:
         self.faults: dict[str, None] = {}
-        self.revokers: set[Call] = set()
-        """Calls that revoked something."""
+        self.effective: set[Call] = set()
+        """Of the calls that may do nothing where they apply, those that did something."""
         self.exclusions: set[tuple[ScopeCalls, ScopeCalls]] = set()
         """Each scope and excluded construct that kept some call from some pods."""
         self.sites_within: dict[ScopeCalls, list[tuple[Resource, list[str]]]] = defaultdict(list)
@@ -120,9 +127,10 @@ class Diagnostics:
         # What seems to be missing may be in a chart that is not being rendered.
         if not tree.is_whole:
             found.pop(WarningKind.REFERENCE_MISSING, None)
-        is_explained = call in self.revokers or WarningKind.STILL_TOLERATED in found
+        is_explained = call in self.effective or WarningKind.STILL_TOLERATED in found
         if found and (is_explained or not tree.is_rendered_whole(scope)):
             found.pop(WarningKind.NOTHING_REVOKED, None)
+            found.pop(WarningKind.ONLY_THOSE_PODS, None)
         for kind, cases in found.items():
             workloads, details = (
                 listed(list(dict.fromkeys(part))) for part in zip(*cases, strict=True)
@@ -146,11 +154,11 @@ class Diagnostics:
             yield f"reached no site {listed(sites)}, nor any custom resource that has sites."
         if unmatched:
             yield (
-                f"reached no pod spec{kinds} named {listed(unmatched)}. Give the name that the "
-                "manifest has, with any suffix that cdk8s adds, or drop it."
+                f"reached no {call.reaches}{kinds} named {listed(unmatched)}. Give the name "
+                "that the manifest has, with any suffix that cdk8s adds, or drop it."
             )
         elif call not in self._matched_names and not sites:
             hint = "" if call.reaches_daemon_sets else _PASSES_OVER_DAEMON_SETS
             if isinstance(call, PodSpecCall):
-                hint = f" It takes one of {', '.join(call.kinds)}.{hint}"
-            yield f"reached no pod spec{kinds}. Check the scope, or drop the call.{hint}"
+                hint = f" It takes one of {call.kinds_in_words}.{hint}"
+            yield f"reached no {call.reaches}{kinds}. Check the scope, or drop the call.{hint}"

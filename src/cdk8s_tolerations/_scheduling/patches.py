@@ -89,7 +89,7 @@ class ObjectPatches:
     edits: list[Patch] = field(default_factory=list)
     refusals: list[tuple[Location, str]] = field(default_factory=list)
     warnings: list[tuple[Call, WarningKind, str]] = field(default_factory=list)
-    revokers: list[Call] = field(default_factory=list)
+    effective: list[Call] = field(default_factory=list)
 
     def put(self, location: Location, value: object) -> None:
         self.edits.append(Patch.setting(self.resource, location, value))
@@ -103,14 +103,14 @@ class ObjectPatches:
         for edit in self.edits:
             resource = edit.applied_to(resource)
         return ObjectPatches(
-            resource, [*self.edits], [*self.refusals], [*self.warnings], self.revokers
+            resource, [*self.edits], [*self.refusals], [*self.warnings], [*self.effective]
         )
 
     def note(
         self, spec: Mapping[str, Any], calls: Calls, merged: Merged[Call], *, is_daemon_set: bool
     ) -> None:
         """Warn of the calls that a pod's own fields get the better of."""
-        self.revokers += merged.revokers
+        self.effective += merged.revokers
         for added, earlier in merged.overruled:
             detail = f"{earlier} comes before {NormalizedToleration.of(added.toleration)}"
             self.warn(added.cause, WarningKind.OVERRULED, detail)

@@ -3,24 +3,34 @@
 from collections.abc import Hashable
 from functools import cache
 
-from .._manifests.resource import Resource, as_mapping, dig, dotted, value_at
-from .._values.errors import TolerationsError
-from .._values.normalized import NormalizedToleration, check_operator
+from .._manifests.resource import (
+    Document,
+    Resource,
+    as_mapping,
+    dig,
+    dotted,
+    resources_in,
+    value_at,
+)
+from .._values.errors import TolerationsError, counted
+from .._values.normalized import NormalizedToleration, check_operator, not_a_list
 from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.claims import CLAIM_KINDS, MOST_DEVICE_TOLERATIONS, device_requests
 from .._workloads.helm_values import other_source_of
 from .._workloads.names import ObjectIndex
 from .._workloads.registry import Kinds
 from .._workloads.resolve import resolve
 from .._workloads.sections import Reference
 from .._workloads.sites import Field, Pods
-from .calls import Call, PodSpecCall, Revoke, SoftAttract
+from .calls import Call, OtherWorkload, PodSpecCall, Revoke, SoftAttract
 from .diagnostics import Diagnostics, WarningKind
 from .inheritance import write_sections, write_sites
 from .patches import ObjectPatches, Patch
-from .pod_spec_calls import write_pod_spec_calls
+from .pod_spec_calls import selectors_for, write_pod_spec_calls
 from .read_back import joined, no_place, remedy, report_without_sites, warn_of_reference
 from .scopes import Calls, Tree, applicable, label
 from .site_calls import Referenced, SiteCalls, with_inherited
+from .writing import merged_tolerations
 
 _OVERRIDES_TO_JSON = (
     "An edit cannot reach the output past a Python override of to_json(). "
@@ -38,6 +48,7 @@ class Planner:
     ) -> None:
         self._tree, self._kinds, self._object_index = tree, kinds, object_index
         self._diagnostics = diagnostics
+        self._selectors_of = cache(self._find_selectors)
         self._referenced = cache(self._plan_referenced)
         # Such a call on a template can hide the fields of a workload that is outside its scope.
         self._has_sites = any(call.targets.sites for call in tree.scope_of)
@@ -48,6 +59,9 @@ class Planner:
         if kind in BUILT_IN and isinstance(dig(resource.data, *BUILT_IN[kind]), dict):
             calls, excluded = applicable(self._tree, resource, is_daemon_set=kind == "DaemonSet")
             patches = self._plan_built_in(resource, calls)
+        elif kind in CLAIM_KINDS and device_requests(resource):
+            calls, excluded = applicable(self._tree, resource, is_daemon_set=False)
+            patches = _plan_claim(resource, calls)
         elif self._has_sites or any(scope.scope_calls.calls for scope in self._tree.above(path)):
             pods = self._resolve(resource)
             calls, excluded = self._applicable(resource, pods)
@@ -80,7 +94,7 @@ class Planner:
         if not any(isinstance(scoped.call, PodSpecCall) for scoped in calls):
             return shared
         patches = shared.repeated_on(resource)
-        write_pod_spec_calls(patches, BUILT_IN[kind], calls)
+        write_pod_spec_calls(patches, BUILT_IN[kind], calls, self._selectors_of)
         return patches
 
     def _plan_custom(self, resource: Resource, pods: Pods, calls: Calls) -> ObjectPatches | None:
@@ -93,7 +107,7 @@ class Planner:
                 advice = f"mend it or its kind's entry ({pods.not_judged[0]})"
             if not advice:
                 return None
-            write_pod_spec_calls(patches, None, calls)
+            write_pod_spec_calls(patches, None, calls, self._selectors_of)
             for call, *_ in [one for one in calls if not isinstance(one.call, PodSpecCall)][:1]:
                 patches.warn(call, WarningKind.PASSED_OVER, advice)
             return patches
@@ -133,10 +147,25 @@ class Planner:
         report_without_sites(patches, pods, not_inherited)
         own = [site.own.location for site in pods.sites if not site.own.reference]
         if own or not pods.workload_reference:
-            write_pod_spec_calls(patches, next(iter(own), None), calls)
+            write_pod_spec_calls(patches, next(iter(own), None), calls, self._selectors_of)
         else:
             for scoped in (one for one in not_inherited if isinstance(one.call, PodSpecCall)):
                 warn_of_reference(patches, pods, scoped.call)
+
+    def _find_selectors(self, other: OtherWorkload) -> Document:
+        path = self._tree.paths.get(other.construct)
+        if path is None:
+            raise TolerationsError("the construct in pods is no longer in the app. Drop the call")
+        objects = self._object_index.within(path)
+        if not self._tree.is_rendered_whole(path):
+            objects = [one for at, document in other.render() for one in resources_in(document, at)]
+        sites = [(one, site) for one in objects for site in self._resolve(one).sites]
+        if len(sites) != 1:
+            found = counted(len(sites), "pod spec")
+            raise TolerationsError(f"{label(path)} holds {found}. Give one workload, or its labels")
+        if not (selectors := selectors_for(sites[0][0], sites[0][1].labels)):
+            raise TolerationsError(f"the pods of {label(path)} have no labels. Give them one")
+        return selectors
 
     def _referenced_by(self, resource: Resource, pods: Pods) -> Referenced | None:
         if not (pods.workload_reference and (other := pods.workload_reference.referenced)):
@@ -206,7 +235,23 @@ class Planner:
         for location, message in patches.refusals:
             where = dotted((*resource.location, *location))
             diagnostics.fail(path, f"{where}: {message}" if where else message)
-        diagnostics.revokers.update(patches.revokers)
+        diagnostics.effective.update(patches.effective)
+
+
+def _plan_claim(claim: Resource, calls: Calls) -> ObjectPatches:
+    patches = ObjectPatches(claim)
+    for at in ((*request, "tolerations") for request in device_requests(claim) if calls):
+        if not isinstance(own := value_at(claim.data, at) or [], list):
+            patches.refusals.append((at, not_a_list(own)))
+            continue
+        merged = merged_tolerations(own, calls)
+        patches.note({}, calls, merged, is_daemon_set=False)
+        if len(merged.tolerations) > max(len(own), MOST_DEVICE_TOLERATIONS):
+            limit = f"past the limit of {MOST_DEVICE_TOLERATIONS}"
+            patches.refusals.append((at, f"would grow {limit}. Tolerate a key for all its values."))
+        elif merged.tolerations != own:
+            patches.put(at, merged.tolerations)
+    return patches
 
 
 def _takes(pods: Pods, field: Field) -> bool:

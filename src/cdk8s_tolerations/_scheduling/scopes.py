@@ -13,15 +13,26 @@ from .._manifests.resource import Resource, is_within
 from .._values.errors import TolerationsError
 from .._values.requirement import Requirements
 from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.claims import CLAIM_KINDS
 from .._workloads.names import NameIndex, is_exact
 from .._workloads.registry import PodPath
 from .._workloads.sections import Kind
 from .._workloads.sites import Field
-from .calls import Avoid, Call, Origin, Pin, RequiredAffinity, Revoke, Spread, Tolerate
+from .calls import (
+    Attract,
+    Avoid,
+    Call,
+    Origin,
+    Pin,
+    RequiredAffinity,
+    Revoke,
+    Tolerate,
+    TolerateDevices,
+)
 
 _DEFAULT_CHILDREN = ("Resource", "Default")
 
-_MOST_TERMS = 256
+MOST_TERMS = 256
 
 
 class ScopeCalls:
@@ -57,7 +68,7 @@ class ScopeCalls:
     def _keep(self, call: Call) -> None:
         """A call that a loop repeats is kept once, or each workload would pay for every repeat."""
         identity = call.identity
-        is_empty = isinstance(call, Tolerate | Revoke) and not call.tolerations
+        is_empty = isinstance(call, Tolerate | TolerateDevices | Revoke) and not call.tolerations
         if is_empty or identity in self._identities:
             return
         names, sites, position = call.targets.names, call.targets.sites, len(self.calls)
@@ -88,24 +99,18 @@ class ScopeCalls:
             else []
         )
         for key in keys:
-            if call.contradicts(earlier := self._by_conflict.get(key, call)):
+            if call.choice != (earlier := self._by_conflict.get(key, call)).choice:
                 raise TolerationsError(_clash(call, earlier))
         return keys
 
 
 def _clash(call: Call, earlier: Call) -> str:
     same = "sites" if call.targets.sites else "names" if call.targets.names else "kinds"
-    if isinstance(call, Pin) and isinstance(earlier, Pin):
-        return (
-            f"Cannot pin to pool {call.names}: {earlier.origin} pins the same scope and {same} to "
-            f"{earlier.names}. Pin an inner scope, give other {same}, or give one pin every pool."
-        )
-    conflict = "prefers that pool for {}, with another weight"
-    if isinstance(call, Spread):
-        conflict = f"spreads {{}} over {call.key}, with another max_skew or required"
+    way = ", or give one pin every pool" if isinstance(call, Pin) else ""
     return (
-        f"{earlier.origin} {conflict.format(f'the same scope and {same}')}. "
-        f"Drop one call, make it on an inner scope, or give other {same}."
+        f"The same scope and {same} cannot be {call.action}: {earlier.origin} has them "
+        f"{earlier.action}{'' if call.action != earlier.action else ', with other options'}. "
+        f"Drop one call, make it on an inner scope, or give other {same}{way}."
     )
 
 
@@ -199,6 +204,11 @@ class ScopedCall(NamedTuple):
     """Whether it leaves the choice of nodes alone."""
 
     @property
+    def is_singled_out(self) -> bool:
+        """Whether it was made on the object itself, or has its exact name."""
+        return self.precision[1] if self.call.targets else self.is_targeted
+
+    @property
     def drops_labels(self) -> bool:
         return self.call.override and bool(self.call.target_fields) and not self.only_tolerates
 
@@ -237,6 +247,8 @@ def applicable(
         excludes = any(inner in scope.scope_calls.excluded for _, inner in scopes)
         for call in scope.scope_calls.calls_for(resource, kind, sites):
             targets = call.targets
+            if isinstance(call, TolerateDevices) != (kind in CLAIM_KINDS):
+                continue
             is_targeted = is_the_scope or bool(targets)
             if is_daemon_set and not (is_targeted or call.reaches_daemon_sets):
                 continue
@@ -257,15 +269,18 @@ def winners(calls: Iterable[ScopedCall]) -> tuple[Calls, list[str]]:
     faults = []
     for other in sorted(calls, key=lambda scoped: scoped.rank, reverse=True):
         winner = best.setdefault(other.call.conflict_key or other.call, other)
-        if other.call.contradicts(winner.call) and other.rank == winner.rank:
+        if other.call.choice != winner.call.choice and other.rank == winner.rank:
             faults.append(
                 f"{winner.call.verb}() at {winner.call.origin} and at {other.call.origin} both "
                 "name it, and they disagree. Narrow the names or sites of one."
             )
     won = [scoped for scoped in calls if best[scoped.call.conflict_key or scoped.call] is scoped]
-    if prod(len(one.alternatives) for one in won if isinstance(one.call, Avoid)) > _MOST_TERMS:
+    if (
+        prod(len(one.alternatives) for one in won if isinstance(one.call, Attract | Avoid))
+        > MOST_TERMS
+    ):
         return (), [
-            f"would need more than the limit of {_MOST_TERMS} affinity terms, since each label of "
+            f"would need more than the limit of {MOST_TERMS} affinity terms, since each label of "
             "an avoid() multiplies them. Avoid nodes by one label, with a list of values."
         ]
     overrides = [one for one in won if one.drops_labels and not isinstance(one.call, Pin)]
@@ -274,5 +289,5 @@ def winners(calls: Iterable[ScopedCall]) -> tuple[Calls, list[str]]:
 
 def _overridden(scoped: ScopedCall, overrides: Iterable[ScopedCall]) -> ScopedCall:
     nearer = (one.call for one in overrides if one.rank > scoped.rank)
-    keys = frozenset(wanted.key for call in nearer for wanted in call.requirements)
+    keys = frozenset(label for call in nearer for label in call.labels)
     return scoped._replace(overridden=keys) if keys else scoped

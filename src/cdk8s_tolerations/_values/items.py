@@ -63,10 +63,36 @@ class TaintedNode(Protocol):
     def taint_selector(self) -> Sequence[NodeTaintQuery]: ...
 
 
+class LabeledNode(Protocol):
+    """What cdk8s-plus's `Node.labeled` returns."""
+
+    @property
+    def label_selector(self) -> Sequence[object]: ...
+
+
+class NamedNode(Protocol):
+    """What cdk8s-plus's `Node.named` returns."""
+
+    @property
+    def name(self) -> str: ...
+
+
+class Topology(Protocol):
+    """cdk8s-plus's `Topology`."""
+
+    @property
+    def key(self) -> str: ...
+    def custom(self, key: str) -> object: ...
+
+
 @runtime_checkable
 class Pool(Protocol):
     """A `NodePool`, which is defined in a layer above."""
 
+    @property
+    def name(self) -> str: ...
+    @property
+    def selector(self) -> Mapping[str, str]: ...
     @property
     def taints(self) -> Sequence[object]: ...
     @property
@@ -161,13 +187,18 @@ def single_tolerations(item: object) -> Iterator[Any]:
             yield part
 
 
-def flatten(item: object) -> Iterator[Any]:
-    """The single things in an item, in order, however its lists are nested. Not checked."""
+def flatten(item: object, whole: type | tuple[()] = ()) -> Iterator[Any]:
+    """The single things in an item, in order, however its lists are nested. Not checked.
+
+    A list of the type `whole` counts as one thing.
+    """
     if isinstance(item, set | frozenset):
         raise TolerationsError("A set has no order, and order matters here. Give a list.")
-    if isinstance(item, Sequence | Iterator | MappingView) and not isinstance(item, str | bytes):
+    if isinstance(item, Sequence | Iterator | MappingView) and not isinstance(
+        item, (str, bytes, whole)
+    ):
         for part in item:  # type: ignore[union-attr]
-            yield from flatten(part)
+            yield from flatten(part, whole)
     else:
         yield item
 

@@ -1,12 +1,11 @@
-"""A condition on one label, as selectors, node affinity, Karpenter and kubectl's text state it."""
+"""A condition on one label, as node selectors, node affinity and Karpenter state it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from .errors import TolerationsError, show
 from .syntax import INT64
 
 NODE_NAME = "node name"
@@ -20,26 +19,6 @@ LabelValue: TypeAlias = str | None
 
 # Looser than a toleration's integers: "010" is 10 here.
 _INTEGER = re.compile(r"[-+]?[0-9]{1,63}")
-
-_WORD = r"[^\s,()!=<>]"
-_PART = re.compile(
-    rf"""\s*(?:
-        !\s*(?P<absent>{_WORD}+)
-      | (?P<key>{_WORD}+)
-        (?: \s*(?P<sign>==|!=|=|<|>)\s*(?P<value>{_WORD}*)
-          | \s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\) )?
-    )\s*(?:,(?=.)|\Z)""",
-    re.VERBOSE | re.DOTALL,
-)
-_OPERATORS = {
-    "=": "In",
-    "==": "In",
-    "in": "In",
-    "!=": "NotIn",
-    "notin": "NotIn",
-    ">": "Gt",
-    "<": "Lt",
-}
 LABEL_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
@@ -119,58 +98,3 @@ def boundary_values(requirements: Iterable[Requirement]) -> set[LabelValue]:
     numbers = [number for number in map(label_number, named) if number is not None]
     beside = {str(number + step) for number in numbers for step in (-1, 1)}
     return {None, "any other value", *named, *beside}
-
-
-def parse_selector(text: str) -> list[Requirement]:
-    """As in `tier in (a,b),!spot`, yet to be checked. Source: apimachinery's pkg/labels."""
-    requirements, start = [], 0
-    while text[start:]:
-        if not (part := _PART.match(text, start)):
-            raise TolerationsError(
-                f"node={show(text)} is not a selector, from {show(text[start:])} on. Join parts "
-                'such as "a=b", "a!=b", "a in (b,c)", "a notin (b,c)", "a" and "!a" with commas.'
-            )
-        requirements.append(_requirement(part))
-        start = part.end()
-    return requirements
-
-
-def _requirement(part: re.Match[str]) -> Requirement:
-    if part["sign"]:
-        return Requirement(part["key"], _OPERATORS[part["sign"]], (part["value"],))
-    if part["word"]:
-        values = part["values"].split(",") if part["values"].strip() else []
-        return Requirement(part["key"], _OPERATORS[part["word"]], tuple(map(str.strip, values)))
-    return Requirement(part["key"] or part["absent"], "Exists" if part["key"] else "DoesNotExist")
-
-
-def any_of(selectors: Iterable[Mapping[str, str]]) -> list[Requirements]:
-    """Few terms that together select the nodes that any of these selectors does."""
-    distinct = list(dict.fromkeys(frozenset(selector.items()) for selector in selectors))
-    terms: list[Requirements] = [
-        tuple(Requirement(key, "In", (value,)) for key, value in sorted(labels))
-        for labels in distinct
-        if not any(wider < labels for wider in distinct)
-    ]
-    for key in sorted({requirement.key for term in terms for requirement in term}):
-        terms = _joined_on(key, terms)
-    return terms
-
-
-def _joined_on(key: str, terms: list[Requirements]) -> list[Requirements]:
-    """Terms that differ only in the values of this label become one."""
-    blank = Requirement(key, "In")
-    values_by_shape: dict[Requirements, list[str]] = {}
-    for term in terms:
-        shape = tuple(blank if part.key == key else part for part in term)
-        values = [value for part in term if part.key == key for value in part.values]
-        values_by_shape.setdefault(shape, []).extend(values)
-    return [
-        tuple(part._replace(values=tuple(values)) if part == blank else part for part in shape)
-        for shape, values in values_by_shape.items()
-    ]
-
-
-def as_expression(requirement: Requirement) -> dict[str, object]:
-    key, operator, values = requirement
-    return {"key": key, "operator": operator, **({"values": list(values)} if values else {})}

@@ -21,6 +21,9 @@ _NAME_RULE = 'up to 63 ASCII letters, digits, "-", "_" or ".", with a letter or 
 # Manifests repeat a few keys and values thousands of times.
 _is_key = lru_cache(maxsize=2**12)(lambda text: bool(_KEY.fullmatch(text)))
 _is_value = lru_cache(maxsize=2**12)(lambda text: bool(_VALUE.fullmatch(text)))
+DNS_SUBDOMAIN = re.compile(
+    r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
+)
 
 
 def check_text(given: object, field: str) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from copy import deepcopy
 from enum import Enum
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn, TypeAlias, cast
 
 from .enums import TaintEffect, TolerationOperator
-from .errors import TolerationsError, show
+from .errors import TolerationsError, listed, show
 from .fields import (
     KEYWORDS,
     Duration,
@@ -22,6 +23,7 @@ from .frozen import FrozenDict, FrozenList
 from .items import (
     Foreign,
     OneToleration,
+    Pool,
     QueryFields,
     TolerationLike,
     build,
@@ -34,6 +36,17 @@ from .normalized import (
     check_combination,
     read_toleration,
     seconds_to_eviction,
+)
+from .requirement import Requirements
+from .selectors import (
+    REQUIRED,
+    any_of,
+    as_expression,
+    as_labels,
+    from_labels,
+    is_selector,
+    read_selector,
+    selector_text,
 )
 from .syntax import check_name, check_text, split_taint
 from .taint import Taint, TaintLike
@@ -261,31 +274,53 @@ class Toleration(FrozenDict[Any]):
 
 
 class Preset(FrozenList[Toleration]):
-    """A named, read-only `list` of tolerations, in order and without repeats.
+    """A named, read-only `list` of tolerations, which may also know the nodes that they are for.
+
+    One with nodes goes wherever a pool does, as in `Scheduling.pin`. It is equal as a list is.
 
     `a | b` joins presets and tolerations into a new preset.
 
     Args:
         name: What messages call it.
         *items: Anything that `Scheduling.tolerate` takes.
+        nodes: A pool, a preset that has nodes, a mapping of labels, kubectl's selector text, or a
+            list of those, of which any will do. A pool or a preset brings its tolerations. By
+            default, the nodes of the one item that has any; with several such items, none.
         description: Which nodes it is for.
         source: Where their taints are documented.
 
     >>> batch = Preset("batch", "dedicated=batch:NoSchedule")
     >>> [toleration.key for toleration in batch | presets.NVIDIA_GPU]
     ['dedicated', 'nvidia.com/gpu']
+    >>> Preset("training", presets.NVIDIA_GPU, nodes={"gpu": ["l4", "a100"]}).nodes
+    ('gpu in (l4,a100)',)
     """
 
     _name: str
     _description: str
     _source: str
+    _choices: Mapping[tuple[Requirements, ...], str]
+    """Each set of nodes that it was given, with the name of what gave it."""
 
     def __init__(
-        self, name: str, *items: TolerationLike, description: str = "", source: str = ""
+        self,
+        name: str,
+        *items: TolerationLike,
+        nodes: NodesLike | Sequence[NodesLike] | None = None,
+        description: str = "",
+        source: str = "",
     ) -> None:
-        name = check_name(name)
+        name, parts = check_name(name), list(flatten(items, Preset))
+        choices = {terms: owner for part in parts for terms, owner in _choices_in(part).items()}
+        if nodes is not None:
+            alternatives = list(flatten(nodes, Preset))
+            terms = dict.fromkeys(term for one in alternatives for term in terms_of(one, "nodes"))
+            if not terms:
+                raise TolerationsError("nodes is empty. Give a pool or labels, or leave it out.")
+            choices = {tuple(terms): name}
+            parts += (one for one in alternatives if not is_selector(one))
         kept: dict[object, Toleration] = {}
-        for toleration in map(Toleration.of, single_tolerations(items)):
+        for toleration in map(Toleration.of, single_tolerations(parts)):
             first = kept.setdefault(NormalizedToleration.of(toleration).identity, toleration)
             if first.toleration_seconds != toleration.toleration_seconds:
                 raise TolerationsError(
@@ -295,6 +330,7 @@ class Preset(FrozenList[Toleration]):
         super().__init__(list(kept.values()))
         self._set(
             _name=name,
+            _choices=choices,
             _description=check_text(description, "description"),
             _source=check_text(source, "source"),
         )
@@ -314,6 +350,30 @@ class Preset(FrozenList[Toleration]):
         """Where their taints are documented."""
         return self._source
 
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """Selector texts, of which a node has to meet one. Empty if it has no nodes."""
+        return tuple(map(selector_text, terms_of(self))) if len(self._choices) == 1 else ()
+
+    def pod_fields(self) -> dict[str, Any]:
+        """What `pin` would write, as plain data for Helm values and pod templates.
+
+        That is its `tolerations` and a `nodeSelector`, or an `affinity` where no selector will do.
+
+        >>> presets.KARPENTER_SPOT.pod_fields()
+        {'nodeSelector': {'karpenter.sh/capacity-type': 'spot'}}
+        """
+        fields: dict[str, Any] = {}
+        if self.nodes and (labels := as_labels(terms_of(self))):
+            fields["nodeSelector"] = dict(sorted(labels.items()))
+        elif self.nodes:
+            terms = [
+                {"matchExpressions": list(map(as_expression, term))}
+                for term in any_of(terms_of(self))
+            ]
+            fields["affinity"] = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
+        return fields | ({"tolerations": self.to_json()} if self else {})
+
     def to_json(self) -> list[TolerationJson]:
         """The wire form, as a plain `list` of plain `dict`s."""
         return [toleration.to_json() for toleration in self]
@@ -328,7 +388,7 @@ class Preset(FrozenList[Toleration]):
     __iadd__ = __or__  # type: ignore[assignment]
 
     def __repr__(self) -> str:
-        notes = {"description": self.description, "source": self.source}
+        notes = {"nodes": self.nodes, "description": self.description, "source": self.source}
         keywords = [f"{keyword}={text!r}" for keyword, text in notes.items() if text]
         return f"Preset({', '.join([repr(self.name), *map(repr, self), *keywords])})"
 
@@ -339,9 +399,45 @@ def _join(*items: TolerationLike) -> Preset:
 
 
 def _self_named(item: TolerationLike) -> Preset:
-    tolerations = [Toleration.of(part) for part in single_tolerations(item)]
+    parts = list(flatten(item, Preset))
+    tolerations = map(Toleration.of, single_tolerations(parts))
     names = [str(NormalizedToleration.of(toleration)) for toleration in tolerations]
-    return Preset(" | ".join(names) or "[]", tolerations)
+    return Preset(" | ".join(names) or "[]", parts)
+
+
+NodesLike: TypeAlias = str | Pool | Preset | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+"""A choice of nodes: a pool, a preset that has nodes, kubectl's selector text, or a mapping of each
+label to its value or to the values that will do.
+"""
+
+
+def terms_of(given: object, argument: str = "node") -> tuple[Requirements, ...]:
+    """A `NodesLike` as terms, of which a node has to meet one."""
+    if is_selector(given):
+        return (read_selector(given, argument),)
+    if len(choices := _choices_in(given)) == 1:
+        return next(iter(choices))
+    if isinstance(given, Preset):
+        own = f'give it some with Preset("name", {given.name}, nodes=...), or only tolerate() it'
+        way = f"Give any of {listed(list(choices.values()))}" if choices else "Give a NodePool"
+        raise TolerationsError(f"The preset {given.name} has no nodes of its own. {way}, {own}.")
+    if isinstance(given, Pool):
+        raise TolerationsError(
+            f"Pool {show(given.name)} has no selector, so nothing can be steered to it. "
+            "Give it labels or a selector, or use tolerate(pool)."
+        )
+    raise TolerationsError(
+        f'{argument}={show(given)} is not a choice of nodes. Give {{"label": "value"}}, selector '
+        "text, a NodePool, a Preset that has nodes or, to attract() and avoid(), Node.labeled(...)."
+    )
+
+
+def _choices_in(item: object) -> Mapping[tuple[Requirements, ...], str]:
+    if isinstance(item, Preset):
+        return item._choices
+    if isinstance(item, Pool) and item.selector:
+        return {(from_labels(item.selector),): item.name}
+    return {}
 
 
 def from_fields(wire: Mapping[str, Any]) -> Toleration:

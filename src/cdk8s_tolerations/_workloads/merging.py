@@ -5,8 +5,8 @@ from itertools import zip_longest
 from typing import Any
 
 from .._manifests.resource import Document, as_list, as_mapping, dig
-from .._podspec.selection import PREFERRED, REQUIRED
 from .._values.errors import TolerationsError
+from .._values.selectors import PREFERRED, REQUIRED
 
 _DEEPEST_FIELD = 12  # more than a pod spec needs, and a bound on the recursion
 

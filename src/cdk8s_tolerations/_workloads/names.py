@@ -80,6 +80,9 @@ class ObjectIndex:
         found = (index.get((namespace, name, place)) for place in _places(near))
         return next(filter(None, found), None)
 
+    def within(self, construct_path: str) -> list[Resource]:
+        return self._by_place.get(construct_path, [])
+
     def has_namesake(self, resource: Resource) -> bool:
         return self._names[resource.group_kind, resource.namespace_or_default, resource.name] > 1
 
@@ -96,6 +99,14 @@ class ObjectIndex:
         for resource in self._resources:
             by_kind[resource.group_kind].append(resource)
         return dict(by_kind)
+
+    @cached_property
+    def _by_place(self) -> dict[str, list[Resource]]:
+        by_place = defaultdict(list)
+        for resource in chain.from_iterable(self._by_kind.values()):
+            for place in _places(resource):
+                by_place[place].append(resource)
+        return by_place
 
     @cached_property
     def _names(self) -> Counter[tuple[str, str, str | None]]:

@@ -12,8 +12,8 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from .._manifests.resource import Document, Location, Resource, dig
-from .._podspec.selection import PREFERRED, REQUIRED
 from .._values.errors import show
+from .._values.selectors import PREFERRED, REQUIRED
 from .merging import MergeStrategy, merged_specs
 from .sections import Reference, Section, Write
 

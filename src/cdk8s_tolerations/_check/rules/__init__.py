@@ -43,4 +43,8 @@ VALUES_RULES: dict[str, Rule[Manifest]] = {
     "invalid-toleration": Rule("warning", written.invalid_toleration_in_values),
     "unconfirmed": Rule("warning", written.unconfirmed_in_values),
 }
-RULES: dict[str, Rule[Manifest] | Rule[Workload]] = {**MANIFEST_RULES, **WORKLOAD_RULES}
+RULES: dict[str, Severity] = {
+    **{rule_id: rule.severity for rule_id, rule in MANIFEST_RULES.items()},
+    **{rule_id: rule.severity for rule_id, rule in WORKLOAD_RULES.items()},
+    "cannot-colocate": "warning",  # the one rule that looks at other workloads
+}

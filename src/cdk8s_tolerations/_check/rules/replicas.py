@@ -151,7 +151,7 @@ def ineffective_constraint(workload: Workload) -> Iterator[Note]:
             fix = f"drop the spread over {spread.key}, or label the nodes"
             yield Note(compose(summary, fix=fix), about=[("no node", spread.key)])
     for term in anti_affinities(pod.site.spec, pod.namespace):
-        wanted = pod_requirements(term)
+        wanted = pod_requirements(term.written)
         if _misses_its_own(workload, term) and (wanted is None or _names_it(wanted, workload)):
             summary = f"Its anti-affinity by {term.key} matches no pod here, not even its own."
             yield _reselect(workload, term, summary)._replace(unless_a_pod_has=wanted or ())
@@ -174,7 +174,7 @@ def _misses_its_own(workload: Workload, limit: AntiAffinity | Spread) -> bool:
     are_labels_known = site.labels if kind in SPREAD_KINDS else kind in BUILT_IN
     if not are_labels_known or not site.spec.get("containers") or picks(limit, site.labels):
         return False
-    return not any(is_from_a_controller(one.key) for one in pod_requirements(limit) or ())
+    return not any(is_from_a_controller(one.key) for one in pod_requirements(limit.written) or ())
 
 
 def _names_it(wanted: list[Requirement], workload: Workload) -> bool:
@@ -191,7 +191,7 @@ def _names_it(wanted: list[Requirement], workload: Workload) -> bool:
 
 def _reselect(workload: Workload, limit: AntiAffinity | Spread, summary: str) -> Note:
     labels: Mapping[str, Any] = workload.site.labels
-    wanted = " and ".join(map(str, pod_requirements(limit) or ()))
+    wanted = " and ".join(map(str, pod_requirements(limit.written) or ()))
     rows = [
         ("selector", f"wants {wanted}" if wanted else "is missing or empty"),
         ("its pods", f"have {', '.join(f'{key}={labels[key]}' for key in labels) or 'no label'}"),

@@ -20,7 +20,9 @@ from ..workload import Fault, Manifest
 def invalid_toleration(manifest: Manifest) -> Iterator[Note]:
     for fault in manifest.toleration_faults:
         site = _site_of(manifest, fault.location)
-        yield Note(f"{dotted(fault.location)}: {fault.reason}", site=site, about=[_as_text(fault)])
+        severity: Severity = "error" if fault.is_certain else "warning"
+        message = f"{dotted(fault.location)}: {fault.reason}"
+        yield Note(message, severity, site=site, about=[_as_text(fault)])
 
 
 def misplaced_tolerations(manifest: Manifest) -> Iterator[Note]:
