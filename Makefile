@@ -11,7 +11,7 @@ CONTROL_PLANE := .tools/kubernetes-$(KUBERNETES)
 CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 
 # These start other tools, and pre-commit needs a package index.
-INTEGRATION := tests/cli/test_app.py tests/ci tests/test_types.py tests/test_examples.py
+INTEGRATION := tests/cli/test_app.py tests/cli/test_uv_project.py tests/ci tests/test_types.py tests/test_examples.py
 PYTEST := .venv/bin/pytest -n auto --dist loadgroup
 
 .PHONY: synth test integration bytecode lint helm actionlint conformance installs bench

@@ -1,7 +1,7 @@
 # Shows what a pull request moves or evicts, and fails it on a new error.
 #
 # Copy it to .github/workflows/. It expects two files at the top of the repository:
-#   main.py           a cdk8s app with a PlacementCheck
+#   cdk8s.yaml        whose app has a PlacementCheck
 #   requirements.txt  which installs the app's packages and cdk8s-tolerations
 name: Placement
 
@@ -33,7 +33,7 @@ jobs:
         run: |
           git worktree add --detach "$RUNNER_TEMP/base" HEAD^1
           compare() {
-            cdk8s-tolerations diff --app main.py --base-app "$RUNNER_TEMP/base/main.py" "$@"
+            cdk8s-tolerations diff --app . --base-app "$RUNNER_TEMP/base" "$@"
           }
           # Status 1 is a new error. The second run annotates it, and fails the job.
           compare --format markdown > "$RUNNER_TEMP/diff.md" || [ $? = 1 ]

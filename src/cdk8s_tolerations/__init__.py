@@ -72,6 +72,8 @@ else:
                 f'{name} needs Node.js, as cdk8s does, and "{node}" was not found. '
                 "Install Node.js, and put it on the PATH."
             )
+        if "CDK8S_TOLERATIONS_SNAPSHOTS" in _os.environ and _DEFERRED[name].startswith("._cdk8s"):
+            _importlib.import_module("._cdk8s.snapshot", __name__).leave_snapshots()  # for --app
         globals()[name] = getattr(_importlib.import_module(_DEFERRED[name], __name__), name)
         return globals()[name]
 

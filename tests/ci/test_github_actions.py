@@ -36,6 +36,7 @@ def workloads(**pool_by_name):
 
 
 PROJECT = {
+    "cdk8s.yaml": "app: python main.py",
     "main.py": APP,
     "requirements.txt": "# PYTHONPATH lends the packages, to keep the test quick.",
     "pools.yaml": POOLS,
@@ -129,7 +130,7 @@ def test_a_new_error_fails_and_the_summary_tells_of_both_changes(tmp_path):
     ("file", "broken", "cause"),
     [
         ("main.py", "import misspelt", "No module named 'misspelt'"),
-        ("pools.yaml", "pools: [", "base/main.py failed"),
+        ("pools.yaml", "pools: [", "base failed"),
     ],
 )
 def test_a_broken_base_never_looks_clean(tmp_path, file, broken, cause):

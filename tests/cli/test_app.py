@@ -1,11 +1,12 @@
 """`--app` and `--base-app`: real cdk8s programs, each in a process of its own."""
 
 import json
+import sys
 import textwrap
 
 import pytest
 from command_support import POOLS, run, save
-from support import manifest
+from support import ROOT, manifest
 
 START = """
 import cdk8s
@@ -140,7 +141,9 @@ def test_each_check_has_its_own_pools_and_a_workload_outside_them_is_listed(tmp_
     for cluster in ("dev", "prod"):
         save(tmp_path / f"dist/0001-{cluster}.k8s.yaml", manifest("Pod"))
     save(tmp_path / "dist/shop.k8s.yaml", manifest("Pod", "stray"))
-    assert as_json("diff", "--app", new, "--base", tmp_path / "dist") == (code, changes)
+    again, from_files = as_json("diff", "--app", new, "--base", tmp_path / "dist")
+    assert [one["name"] for one in from_files["other_changes"]] == ["stray"]
+    assert (again, from_files | {"other_changes": []}) == (code, changes)
 
 
 def test_what_the_base_flags_leave_out_is_the_apps(tmp_path):
@@ -166,3 +169,79 @@ def test_two_apps_of_one_program_are_both_judged(tmp_path):
         2,
         ["app2/check"],
     )
+
+
+def test_a_reservation_or_a_silence_that_an_app_gains_is_a_change(tmp_path):
+    text = "web = pod(chart, 'web'); PlacementCheck(app, 'check', pools=[db])MORE; app.synth()"
+    more = ".reserve('db', web).ignore(web, 'near-miss', reason='It is known.')"
+    old = program(tmp_path / "old", text.replace("MORE", ""))
+    new = program(tmp_path / "new", text.replace("MORE", more))
+    said = run("diff", "--app", new, "--base-app", old).stdout
+    assert "Pool db changes owners from anyone to [shop/web]." in said
+    assert "The check adds near-miss in [shop/web] to ignore." in said
+
+
+def test_explain_names_the_call_behind_each_entry(tmp_path):
+    text = """
+    web = pod(chart, "web", tolerations=[{"key": "own", "operator": "Exists"}])
+    Scheduling.of(chart).pin(db)
+    Scheduling.of(web).tolerate("spot")
+    PlacementCheck(app, "check", pools=[general, db]).reserve("db", pod(chart, "owner"))
+    app.synth()
+    """
+    main = program(tmp_path, text)
+    line = next(n for n, one in enumerate(main.read_text().splitlines(), 1) if ".pin(" in one)
+    _, said = as_json("explain", "--app", main, "--workload", "web")
+    assert [tuple(one.values()) for one in said["workloads"][0]["origins"]] == [
+        ("tolerates own", "its own"),
+        ("tolerates spot", f"tolerate() at main.py:{line + 1}"),
+        ("tolerates db:NoSchedule", f"pin() at main.py:{line}"),
+        ("requires pool=db", f"pin() at main.py:{line}"),
+    ]
+    _, report = as_json("check", "--app", main)
+    assert f"pin() at main.py:{line}" in report["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("language: python", "has no app"),
+        ("", "has no app"),
+        ("app: echo no such tier >&2; exit 3", "failed with status 3:\n  no such tier"),
+        ("app: 'true'", "ended without a synth"),
+    ],
+)
+def test_a_project_that_cannot_be_run_gives_exit_2_and_the_cause(tmp_path, settings, cause):
+    (tmp_path / "cdk8s.yaml").write_text(settings)
+    done = run("check", "--app", tmp_path)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+def test_an_app_in_another_language_is_judged_from_what_it_writes(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    script = """
+    const { App, Chart, ApiObject } = require(process.env.CDK8S);
+    const app = new App();
+    const spec = { containers: [{ name: "app" }], nodeSelector: { pool: "db" } };
+    new ApiObject(new Chart(app, "shop"), "web", { apiVersion: "v1", kind: "Pod", spec });
+    app.synth();
+    """
+    (tmp_path / "main.js").write_text(script)
+    (tmp_path / "cdk8s.yaml").write_text(f"app: CDK8S={ROOT}/node_modules/cdk8s node main.js")
+    pools = save(tmp_path / "pools.yaml", POOLS)
+    code, report = as_json("check", "--app", tmp_path / "cdk8s.yaml", "--nodes", pools)
+    (finding,) = report["findings"]
+    assert (code, finding["rule"]) == (1, "unschedulable")
+    assert (ROOT / finding["file"]).resolve() == tmp_path / "dist/shop.k8s.yaml"
+    assert not (tmp_path / "dist").exists()
+
+
+def test_an_app_that_names_its_output_folder_leaves_it_as_it_was(tmp_path):
+    text = "pod(chart, 'web'); PlacementCheck(app, 'check', pools=[db]); app.synth()"
+    program(tmp_path, text)
+    (tmp_path / "cdk8s.yaml").write_text(f"app: {sys.executable} main.py\noutput: out")
+    deployed = save(tmp_path / "out/shop.k8s.yaml", manifest())
+    before = deployed.read_bytes(), deployed.stat().st_mtime_ns
+    assert as_json("check", "--app", tmp_path)[1]["errors"] == 1
+    assert (deployed.read_bytes(), deployed.stat().st_mtime_ns) == before

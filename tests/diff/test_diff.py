@@ -73,9 +73,10 @@ def test_the_text_tells_the_gravest_first(diff):
         "Evicted\n"
         "  Deployment queue is evicted from spot at once, by retire:NoExecute.\n"
         "  Deployment slow is evicted from spot after 60 s, by retire:NoExecute.\n"
-        "  Deployment web is evicted from spot at once, by retire:NoExecute. "
-        "Apply the new manifests first: their pods would survive.\n\n"
+        "  Deployment web is evicted from spot at once, by retire:NoExecute.\n\n"
         "Stranded\n  Deployment queue loses spot, and fits no pool.\n\n"
+        "Order\n  Apply the new manifests first, and wait for their pods. "
+        "The new pools would evict or strand the old pods of Deployment web.\n\n"
         "Moved\n  Deployment web loses general.\n\n"
         "Added or removed\n  Deployment old is gone.\n\n"
         "Changed\n"
@@ -108,7 +109,8 @@ def test_the_json(diff):
         },
     ]
     assert (output["edits"], output["pool_edits"]) == ([], [{"pool": "spot", "field": "taints"}])
-    assert list(output)[3:] == ["new_findings", "fixed_findings", "not_judged"]
+    rest = ["new_findings", "fixed_findings", "not_judged", "other_changes", "order"]
+    assert list(output)[3:] == rest
 
 
 @pytest.mark.parametrize("output", ["text", "markdown", "github"])

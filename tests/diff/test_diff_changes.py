@@ -76,6 +76,12 @@ def is_quiet(output):
     return len(output["lines"]) == 1 and "no change" in output["lines"][0]
 
 
+def others(output):
+    """The kinds that are only named as changed, where nothing else is said."""
+    assert "nothing that was judged differs" in output["lines"][0]
+    return [one["kind"] for one in output["other_changes"]]
+
+
 def custom(api_version, kind, **spec):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, "spec": spec}
 
@@ -145,12 +151,6 @@ SOON, NEVER = exists("a", "NoExecute", 5), exists("a")
             application(values="tag: 2\nnodeSelector: {pool: db}"),
             "Application x at spec.source.helm.values changes nodeSelector "
             "from pool=spot to pool=db.",
-        ),
-        (
-            application(values="a: {{ b }}: [\nnodeSelector:\n  pool: spot"),
-            application(values="a: {{ b }}: [\nnodeSelector:\n  pool: db"),
-            "Application x at spec.source.helm.values changes nodeSelector "
-            "from text that does not parse to other text that does not parse.",
         ),
         (
             application(parameters=[{"name": "nodeSelector.pool", "value": "spot"}]),
@@ -240,18 +240,8 @@ def test_a_change_alone_fails_nothing_even_when_strict(diff):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (release(tag=1), release(tag=2, nodeSelector={})),
-        (application(values="tag: 1\naffinity: {}"), application(values="tag: 2\naffinity: {}")),
         (WEB, manifest(schedulerName="default-scheduler")),
         (manifest(tolerations=[NEVER, NEVER]), manifest(tolerations=[NEVER])),
-        (
-            release(tolerations="- key: a\n  value: b\n"),
-            release(tolerations="- value: b\n  key: a\n"),
-        ),
-        (release(sessionAffinity="None"), release(sessionAffinity="ClientIP")),
-        (config("# affinity: ours\necho 1"), config("# affinity: ours\necho 2")),
-        (config("nodeName: a", "Secret"), config("nodeName: b", "Secret")),
-        (release(), release() | {"status": {"tolerations": [NEVER]}}),
         (
             manifest(tolerations=[{"key": "a", "value": "b"}]),
             manifest(tolerations=[{"key": "a", "value": "b", "operator": "Equal"}]),
@@ -265,6 +255,32 @@ def test_a_change_alone_fails_nothing_even_when_strict(diff):
 )
 def test_another_spelling_is_no_change(diff, old, new):
     assert is_quiet(diff([old], [new]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (release(tag=1), release(tag=2, nodeSelector={})),
+        (release(tag=1), release(tag=True)),
+        (application(values="tag: 1\naffinity: {}"), application(values="tag: 2\naffinity: {}")),
+        (
+            application(values="a: {{ b }}: [\nnodeSelector:\n  pool: spot"),
+            application(values="a: {{ b }}: [\nnodeSelector:\n  pool: db"),
+        ),
+        (
+            release(tolerations="- key: a\n  value: b\n"),
+            release(tolerations="- value: b\n  key: a\n"),
+        ),
+        (release(sessionAffinity="None"), release(sessionAffinity="ClientIP")),
+        (config("# affinity: ours\necho 1"), config("# affinity: ours\necho 2")),
+        (config("nodeName: a", "Secret"), config("nodeName: b", "Secret")),
+        (release(), release() | {"status": {"tolerations": [NEVER]}}),
+    ],
+)
+def test_any_other_change_to_an_object_is_named_and_fails_nothing(diff, old, new):
+    output = diff([old], [new], flags=["--strict"])
+    assert (others(output), output["exit"]) == ([new["kind"]], 0)
+    assert output["lines"][-1] == f"1 other object changed, and was not judged: {new['kind']} x."
 
 
 @pytest.mark.parametrize(
@@ -487,7 +503,8 @@ def test_a_runtime_class_protects_its_pods_from_eviction(diff):
 def test_a_new_runtime_class_would_protect_them(diff):
     new = [runtime_class(NEVER), manifest(runtimeClassName="safe")]
     output = diff([WEB], new, flags=["--taint", "spot", "a:NoExecute"])
-    assert output["lines"][1].endswith("Apply the new manifests first: their pods would survive.")
+    assert output["lines"][1].endswith("by a:NoExecute.")
+    assert output["order"] == "manifests-first"
 
 
 def test_a_workload_with_no_replicas_is_not_evicted(diff):
@@ -526,7 +543,7 @@ def test_another_namespace_makes_another_workload(diff):
 
 def test_items_with_no_name_may_move(diff):
     items = [{"tolerations": [NEVER]}, {"tolerations": [SOON]}]
-    assert is_quiet(diff([release(parts=items)], [release(parts=items[::-1])]))
+    assert others(diff([release(parts=items)], [release(parts=items[::-1])])) == ["HelmRelease"]
 
 
 def test_listed_nodes_lose_a_device_with_their_definition(diff):
@@ -628,6 +645,7 @@ def test_each_check_of_an_app_is_told_under_its_name():
     assert [(one["check"], one["status"]) for one in output["changes"]] == list(
         zip(comparisons, ["changed", "added", "removed"], strict=True)
     )
+    assert output.pop("order") == "any"
     assert all(entry["check"] for entries in output.values() for entry in entries)
     headings = [line for line in printed("text", comparisons).splitlines() if "Check" in line]
     assert headings == ["Check dev", "Check `new`\\n::", "Check gone"]
@@ -699,10 +717,11 @@ def between(diff, old, new, chance):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_moving_documents_or_named_items_changes_nothing(diff, seed):
+def test_moving_documents_or_named_items_moves_no_pod(diff, seed):
     chance = random.Random(seed)
     drawn = seeded_state(chance)
-    assert is_quiet(between(diff, drawn, drawn, chance))
+    output = between(diff, drawn, drawn, chance)
+    assert is_quiet(output) or set(others(output)) <= {"RayCluster", "HelmRelease"}
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -755,8 +774,111 @@ def admission_policy(pool="system", namespace="addons", field="nodeSelector"):
 def test_an_edited_policy_is_a_change_though_no_pod_of_it_is_seen(diff):
     old = [release(), admission_policy()]
     for new in ([admission_policy(pool="general")], [admission_policy(namespace="other")], []):
-        edits = diff(old, [release(), *new])["edits"]
-        assert [(one["kind"], one["field"]) for one in edits] == [(old[1]["kind"], "spec")]
+        assert others(diff(old, [release(), *new])) == ["MutatingAdmissionPolicy"]
     assert is_quiet(diff(old))
-    other = [[release(), admission_policy(pool, field="hostname")] for pool in "ab"]
-    assert is_quiet(diff(*other))
+
+
+def leaves(node):
+    """Each value in a document, as its holder and its key."""
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(value, dict | list):
+            yield from leaves(value)
+
+
+OTHER_OBJECTS = [
+    release(image={"tag": "1"}, replicas=2, tolerations=[NEVER], on=True),
+    application(values="tag: 1\nnodeSelector: {pool: spot}", parameters=[{"name": "a"}]),
+    config("a: 1", "Secret"),
+    config("a: 1"),
+    patching("spot"),
+    ray(a={"nodeSelector": {"pool": "spot"}}, b={"tolerations": [SOON]}),
+    runtime_class(NEVER),
+    admission_policy(),
+    karpenter_on("EC2NodeClass", "k"),
+    custom("example.com/v1", "Widget", size=1, parts=[{"name": "a"}]),
+    {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "x", "labels": {"a": "b"}}},
+]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_no_edit_of_an_object_but_a_built_in_workload_reads_as_no_change(
+    tmp_path, monkeypatch, seed
+):
+    monkeypatch.chdir(tmp_path)
+    chance = random.Random(seed)
+    old = OTHER_OBJECTS[seed % len(OTHER_OBJECTS)]
+    new = json.loads(json.dumps(old))
+    holder, key = chance.choice(list(leaves(new)))
+    if chance.random() < 1 / 3:
+        del holder[key]
+    else:
+        holder[key] = chance.choice([one for one in ("other", 7, [], {}) if one != holder[key]])
+    for name, documents in {"old": [WEB, old], "new": [WEB, new], "pools": BOTH}.items():
+        save(tmp_path / f"{name}.yaml", *documents)
+    result = run("diff", "new.yaml", "--base=old.yaml", "--nodes=pools.yaml")
+    assert result.exit_code == 2 or "no change" not in result.stdout
+
+
+def tolerating(*keys, pool="spot"):
+    return [manifest(tolerations=list(map(exists, keys)), nodeSelector={"pool": pool})]
+
+
+def spot_with(*taints):
+    return pools(GENERAL, SPOT | {"taints": list(taints)})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "nodes", "new_nodes", "order"),
+    [
+        (tolerating("a"), tolerating("b"), ["a:NoSchedule"], ["b:NoSchedule"], "none"),
+        (tolerating("a"), tolerating("b"), ["a:NoExecute"], ["b:NoExecute"], "none"),
+        (
+            tolerating("a"),
+            tolerating("a", "b"),
+            ["a:NoExecute"],
+            ["b:NoExecute"],
+            "manifests-first",
+        ),
+        (tolerating("a", "b"), tolerating("b"), ["a:NoExecute"], ["b:NoExecute"], "pools-first"),
+        (tolerating(), tolerating("a"), [], ["a:NoSchedule"], "manifests-first"),
+        (tolerating("a"), tolerating(), ["a:NoSchedule"], [], "pools-first"),
+        (tolerating("a"), tolerating("a", "b"), [], ["a:NoExecute"], "any"),
+        (tolerating(), tolerating("a"), [], [], "any"),
+    ],
+)
+def test_the_order_that_harms_no_one(diff, old, new, nodes, new_nodes, order):  # noqa: PLR0913, PLR0917
+    states = old, new, spot_with(*nodes), spot_with(*new_nodes)
+    output = diff(*states)
+    assert (output["order"], output["exit"]) == (order, 0)
+    assert ("Order" in output["lines"]) == (order != "any")
+    if not evicted(output):
+        assert diff(*states, flags=["--strict"])["exit"] == (order == "none")
+
+
+def test_a_node_pool_among_the_old_manifests_is_its_old_definition(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tainted = karpenter_on("EC2NodeClass", "k")
+    tainted["spec"]["template"]["spec"]["taints"] = [{"key": "a", "effect": "NoExecute"}]
+    save(tmp_path / "old/a.yaml", WEB, karpenter_on("EC2NodeClass", "k"))
+    save(tmp_path / "new/a.yaml", WEB, tainted)
+    result = run("diff", "new", "--base=old", "--nodes=new")
+    assert "Deployment web leaves k when Karpenter replaces its nodes" in result.stdout
+    assert "assumed" not in result.stdout
+    assert "other object" not in result.stdout
+
+
+def test_the_summary_says_when_the_old_pools_are_only_assumed(tmp_path):
+    app, nodes = save(tmp_path / "a.yaml", WEB), save(tmp_path / "pools.yaml", *BOTH)
+    said = run("diff", app, "--base", save(tmp_path / "b.yaml", WEB), "--nodes", nodes).stdout
+    assert said == "1 workload: no change. The old pools are assumed to be the new ones.\n"
+
+
+def test_one_edit_to_many_workloads_is_one_entry(diff):
+    old, new = ([manifest(name=name, tolerations=own) for name in "abc"] for own in ([], [NEVER]))
+    output = diff(old, new)
+    assert output["lines"][1:3] == [
+        "Each of Deployment a, Deployment b, Deployment c adds a to tolerations.",
+        "",
+    ]
+    assert len(output["edits"]) == 3

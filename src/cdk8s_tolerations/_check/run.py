@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._manifests.parsed import Documents, Parsed, parsed_documents
-from .._manifests.resource import Resource, dig
+from .._manifests.resource import Resource, as_mapping, dig
 from .._nodes.pool import NodePool
 from .._placement.cluster import Cluster
 from .._placement.pod import Admission
@@ -16,7 +16,7 @@ from .._scheduling.scopes import paths_up_from
 from .._values.errors import TolerationsError, show, suggest
 from .._values.items import flatten_unordered
 from .._workloads.names import ObjectIndex
-from .._workloads.registry import CustomResources, Kinds, PodPath, read_entries
+from .._workloads.registry import CustomResources, Kinds, read_entries
 from .._workloads.resolve import resolve
 from .._workloads.sites import Site
 from .examine import Context, examine
@@ -99,17 +99,6 @@ class Check(NamedTuple):
         return rule in self.ignore or any((path, rule) in self.silences for path in paths)
 
 
-class AppSnapshot(NamedTuple):
-    """What an app gives the command."""
-
-    resources: list[Resource]
-    checks: dict[str, Check]
-    """By the path of each `PlacementCheck`."""
-    entries: dict[str, Any]
-    """As a custom resources file has them."""
-    pod_paths: list[PodPath]
-
-
 class Checker:
     def __init__(self, checks: Sequence[Check], objects: Sequence[Located], kinds: Kinds) -> None:
         self._checks, self._kinds = checks, kinds
@@ -188,7 +177,7 @@ def report_on(
     shown: dict[Finding, Topic] = {}
     silenced: set[Finding] = set()
     for resource, note, finding in deduplicate(candidates, workloads):
-        if _ignores(resource, finding.rule) or is_silenced(resource, finding.rule):
+        if finding.rule in ignored_by_annotation(resource) or is_silenced(resource, finding.rule):
             silenced.add(finding)
         else:
             shown[finding] = Topic(resource, note.about)
@@ -226,9 +215,14 @@ def _finding(rule: str, note: Note, manifest: Manifest) -> Finding:
     )
 
 
-def _ignores(resource: Resource, rule: str) -> bool:
-    reason = dig(resource.data, "metadata", "annotations", _IGNORE_ANNOTATION + rule)
-    return isinstance(reason, str) and bool(reason.strip())
+def ignored_by_annotation(resource: Resource) -> list[str]:
+    """A workload cannot let itself onto a reserved pool: only the reservation's side can."""
+    return [
+        key.removeprefix(_IGNORE_ANNOTATION)
+        for key, reason in sorted(as_mapping(dig(resource.data, "metadata", "annotations")).items())
+        if key.startswith(_IGNORE_ANNOTATION) and key != f"{_IGNORE_ANNOTATION}reserved-pool"
+        if isinstance(reason, str) and reason.strip()
+    ]
 
 
 class Candidate(NamedTuple):

@@ -13,9 +13,11 @@ from .._nodes.pool import NodePool, pool_named
 from .._placement.cluster import Cluster
 from .._placement.placement import Placement
 from .._placement.pod import Pod
+from .._podspec.entries import OWN, entries_of, toleration_entry
 from .._podspec.spread import ROLLOUT
 from .._values.errors import TolerationsError, show
 from .._values.items import flatten_unordered
+from .._values.normalized import NormalizedToleration
 from .._values.requirement import Requirement
 from .._values.syntax import check_namespace
 from .._workloads.sites import Site
@@ -30,6 +32,11 @@ class Reservation(NamedTuple):
     namespaces: Sequence[str]
     scopes: Sequence[str] = ()
     """The paths of constructs."""
+
+    @property
+    def owners(self) -> list[str]:
+        scopes = (f"[{scope or 'app'}]" for scope in self.scopes)
+        return [*(f"namespace {name}" for name in self.namespaces), *scopes]
 
     def admits(self, resource: Resource) -> bool:
         is_in_namespace = resource.namespace_or_default in self.namespaces
@@ -90,6 +97,18 @@ class Workload:
     def is_for_its_node(self) -> bool:
         """A DaemonSet, one of its pods or a static pod: it comes and goes with the node."""
         return self.pod.is_daemon_set or is_node_agent(self.resource)
+
+    def origins(self) -> dict[str, str]:
+        """Where each of its scheduling entries comes from. Empty unless an app made it."""
+        known = self.resource.origins().get(self.site_path or "")
+        entries = () if known is None else entries_of(self.site.spec)
+        return {one: (known or {}).get(one, "a policy, or what it inherits") for one in entries}
+
+    def calls_behind(self, tolerations: Iterable[NormalizedToleration]) -> list[tuple[str, str]]:
+        """A finding's rows for the calls that added any of these."""
+        origins = self.resource.origins().get(self.site_path or "", {})
+        found = {one: origins.get(toleration_entry(one), OWN) for one in tolerations}
+        return [("from", f"{call} adds {one}") for one, call in found.items() if call != OWN]
 
     @property
     def runs_to_completion(self) -> bool:

@@ -1,11 +1,11 @@
 """The comparisons of two states as text, JSON, Markdown and GitHub's annotations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from .._check.findings import heading, title
-from .._diff.comparison import Comparison, Subject
+from .._diff.comparison import Comparison, Order, Subject
 from .._diff.evictions import Evicted
 from .._diff.fields import FieldChange
 from .._values.errors import counted, listed, printable
@@ -24,6 +24,13 @@ from .terminal import Line, annotation, code, fenced
 _COMMENT_LIMIT = 65_536  # GitHub's, in characters
 _ROOM_FOR_THE_LAST_LINE = 400
 _ONLY_LISTED = {"added": "judged now", "removed": "no longer judged"}
+
+_OF_THE_CHECK: dict[str, object] = {
+    "kind": "PlacementCheck",
+    "namespace": None,
+    "name": None,
+    "site": None,
+}
 
 _Quote = Callable[[str], str]
 Comparisons: TypeAlias = Mapping[str | None, Comparison]
@@ -56,12 +63,49 @@ def _sections(comparison: Comparison, quote: _Quote) -> list[_Section]:
         elif gains or loses:
             moves = filter(None, (loses and f"loses {loses}", gains and f"gains {gains}"))
             moved.sentences.append(f"{name} {' and '.join(moves)}.")
+    edited: dict[str, dict[str, None]] = defaultdict(dict)
+    for subject, edit in comparison.edits:  # one edit to many workloads is one entry
+        edited[_edit(edit, quote)][quote(_title(subject))] = None
     edits = [
-        f"{quote(_title(subject))} {_edit(edit, quote)}." for subject, edit in comparison.edits
+        f"{'Each of ' if len(names) > 1 else ''}{listed(list(names))} {edit}."
+        for edit, names in edited.items()
     ]
     edits += [f"Pool {quote(pool)} {_edit(edit, quote)}." for pool, edit in comparison.pool_edits]
-    sections = (evicted, stranded, moved, turnover, _Section("Changed", "notice", edits))
+    edits += [f"The check {_edit(edit, quote)}." for edit in comparison.silences]
+    order = _Section("Order", "warning", _order(comparison.order, quote))
+    sections = (evicted, stranded, order, moved, turnover, _Section("Changed", "notice", edits))
     return [section for section in sections if section.sentences]
+
+
+def _order(order: Order, quote: _Quote) -> list[str]:
+    by_manifests, by_pools = (
+        listed([quote(_title(subject)) for subject in subjects])
+        for subjects in (order.harmed_by_manifests, order.harmed_by_pools)
+    )
+    manifests_first = f"The new manifests would leave {by_manifests} with none of the old pools."
+    pools_first = f"The new pools would evict or strand the old pods of {by_pools}."
+    return {
+        "any": [],
+        "manifests-first": [
+            f"Apply the new manifests first, and wait for their pods. {pools_first}"
+        ],
+        "pools-first": [f"Apply the new pools first. {manifests_first}"],
+        "none": [
+            f"No order is safe. {manifests_first} {pools_first}",
+            "Make two changes. First let those workloads fit both the old pools and the new, as by "
+            "tolerating both taints. Then change the pools, and drop what is old.",
+        ],
+    }[order.name]
+
+
+def _other_changes(comparison: Comparison, quote: _Quote) -> list[str]:
+    names = [
+        quote(title(one.kind, one.namespace, one.name) if one.kind else one.origin or "a document")
+        for one in comparison.other_changes
+    ]
+    verb = "was" if len(names) == 1 else "were"
+    line = f"{counted(len(names), 'other object')} changed, and {verb} not judged: {listed(names)}."
+    return [line] if names else []
 
 
 def _title(subject: Subject) -> str:
@@ -86,9 +130,7 @@ def _eviction(evicted: Evicted, quote: _Quote) -> str:
     else:
         when = f"after {evicted.after_seconds:,} s" if evicted.after_seconds else "at once"
         sentence = f"is evicted from {pool} {when}, by {taints}"
-    sentence += ", if any still run there." if evicted.is_if_still_there else "."
-    advice = " Apply the new manifests first: their pods would survive."
-    return sentence + advice if evicted.is_avoidable else sentence
+    return sentence + (", if any still run there." if evicted.is_if_still_there else ".")
 
 
 def _summary(comparison: Comparison) -> str:
@@ -111,9 +153,14 @@ def _summary(comparison: Comparison) -> str:
     told += [counted(count, f"new {severity}") for severity, count in sorted(severities.items())]
     if comparison.fixed_findings:
         told.append(counted(len(comparison.fixed_findings), "fixed finding"))
+    if comparison.silences:
+        told.append("silences changed")
+    nothing = "nothing that was judged differs" if comparison.other_changes else "no change"
     skipped = len(comparison.not_judged)
     last = f" {counted(skipped, 'object')} not judged." if skipped else ""
-    return f"{counted(comparison.workloads, 'workload')}: {', '.join(told) or 'no change'}.{last}"
+    if comparison.assumes_pools:
+        last += " The old pools are assumed to be the new ones."
+    return f"{counted(comparison.workloads, 'workload')}: {', '.join(told) or nothing}.{last}"
 
 
 def _text(comparisons: Comparisons) -> Iterator[Line]:
@@ -137,10 +184,17 @@ def _text_of_one(comparison: Comparison) -> Iterator[Line]:
     if not comparison.is_empty:
         yield from not_judged_as_text(comparison.not_judged)
     yield [_summary(comparison)]
+    yield from ([line] for line in _other_changes(comparison, printable))
 
 
 def _json(comparisons: Comparisons) -> list[Line]:
-    return as_json(**by_check({check: _entries(one) for check, one in comparisons.items()}))
+    orders = [comparison.order for comparison in comparisons.values()]
+    order = Order(
+        [subject for one in orders for subject in one.harmed_by_manifests],
+        [subject for one in orders for subject in one.harmed_by_pools],
+    )
+    lists = by_check({check: _entries(one) for check, one in comparisons.items()})
+    return as_json(**lists, order=order.name)
 
 
 def _entries(comparison: Comparison) -> dict[str, Iterable[dict[str, object]]]:
@@ -159,14 +213,25 @@ def _entries(comparison: Comparison) -> dict[str, Iterable[dict[str, object]]]:
             }
             for change in comparison.changes
         ),
-        "edits": (
-            identity_fields(subject.resource, subject.site) | {"field": edit.field}
-            for subject, edit in comparison.edits
-        ),
+        "edits": [
+            *(
+                identity_fields(one.resource, one.site) | {"field": edit.field}
+                for one, edit in comparison.edits
+            ),
+            *(_OF_THE_CHECK | {"field": edit.field} for edit in comparison.silences),
+        ],
         "pool_edits": ({"pool": pool, "field": edit.field} for pool, edit in comparison.pool_edits),
         "new_findings": map(vars, comparison.new_findings),
         "fixed_findings": map(vars, comparison.fixed_findings),
         "not_judged": map(vars, comparison.not_judged),
+        "other_changes": (
+            {
+                "kind": one.kind or None,
+                "namespace": one.namespace,
+                "name": one.name if one.kind else one.origin,
+            }
+            for one in comparison.other_changes
+        ),
     }
 
 
@@ -181,6 +246,7 @@ def _markdown(comparisons: Comparisons) -> list[Line]:
     for check in sorted(items, key=lambda check: len(str(items[check]))):
         head = "" if check is None else f"## Check {code(check)}\n\n"
         head += f"**cdk8s-tolerations:** {_summary(comparisons[check])}\n"
+        head += "".join(f"\n{line}\n" for line in _other_changes(comparisons[check], code))
         texts[check] = _within(room // (len(items) - len(texts)), head, items[check])
         room -= _size(texts[check]) + len("\n\n")
     return [["\n\n".join(map(texts.__getitem__, comparisons))]]
@@ -230,6 +296,8 @@ def _github(comparisons: Comparisons) -> Iterator[Line]:
                 yield [annotation(section.level, section.heading, prefix + sentence)]
         if not comparison.is_empty:
             yield from annotations(comparison.new_findings, comparison.not_judged, check)
+        for line in _other_changes(comparison, printable):
+            yield [annotation("notice", "not judged", prefix + line)]
         yield [prefix + _summary(comparison)]
 
 

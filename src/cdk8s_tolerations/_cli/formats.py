@@ -82,7 +82,11 @@ def placements_as_json(reports: Reports, shown: Collection[Workload]) -> list[Li
             {"pool": fit.pool.name, "outcome": fit.outcome.value, "reasons": reasons(fit)}
             for fit in map(workload.placement.fit, workload.placement.pools)
         ]
-        return identity_fields(workload.resource, workload.site_path) | {"pools": pools}
+        origins = [
+            {"entry": entry, "origin": origin} for entry, origin in workload.origins().items()
+        ]
+        fields = identity_fields(workload.resource, workload.site_path) | {"pools": pools}
+        return fields | {"origins": origins} if origins else fields
 
     def entries(report: Report) -> dict[str, Iterable[_Entry]]:
         workloads = (placed(one) for one in workloads_of(report) if one in shown)
@@ -98,6 +102,12 @@ def placements_as_text(
         if pools := cluster_of(report).pools:
             workloads = [one for one in workloads_of(report) if one in shown]
             yield from grid.draw(workloads, pools, max(console().width, 40))
+            for workload in () if is_all else workloads:
+                if origins := workload.origins():
+                    site = f" at {workload.site_path}" if workload.site_path else ""
+                    yield from ([], [(printable(f"Where its fields{site} come from"), "bold")])
+                    width = max(map(len, origins))
+                    yield from ([printable(f"  {one:{width}}  {origins[one]}")] for one in origins)
         if report.not_judged and is_all:
             yield from [[], *not_judged_as_text(report.not_judged)][:-1]
 

@@ -13,8 +13,8 @@ from .._check.workload import Located, Reservation, read_reservations
 from .._manifests.parsed import Parsed
 from .._manifests.resource import Resource
 from .._manifests.search import Search
-from .._nodes.pool import NodePool
-from .._pools.load import search_pools
+from .._nodes.pool import NodePool, PoolFacts
+from .._pools.load import definitions_among, search_pools
 from .._values.errors import TolerationsError, printable, show, within
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.registry import Kinds, is_custom, read_entries
@@ -55,6 +55,11 @@ class Inputs(ProgressDisplay):
         """The Helm charts that were passed over there."""
         charts = {chart for path in paths for chart in self._search.charts.get(path, ())}
         return [NotJudged("Chart", None, chart, _UNRENDERED) for chart in sorted(charts)]
+
+    def pools_among(self, objects: Sequence[Located]) -> list[PoolFacts]:
+        with self.noting_problems():
+            return definitions_among([resource for resource, _ in objects], self._search)
+        return []
 
     def reservations(self, texts: Sequence[str], pools: Sequence[NodePool]) -> list[Reservation]:
         """Each text is `pool=namespace,namespace`."""

@@ -17,7 +17,15 @@ from .._diff.comparison import compare
 from .._values.errors import TolerationsError
 from . import catalog, changes, formats
 from .inputs import Inputs, Paths
-from .sources import States, base_of_app, paired_states, read_source, states_of, with_taints
+from .sources import (
+    States,
+    base_of_app,
+    paired_states,
+    read_source,
+    states_of,
+    with_its_own_pools,
+    with_taints,
+)
 from .terminal import Line, console, plain, print_lines, with_overflow_noted
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -27,7 +35,10 @@ def _repeatable(flag: str, metavar: str, text: str, **more: Any) -> Callable[[_C
     return click.option(flag, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more)
 
 
-_APP = "A cdk8s program to run in place of PATH. Its PlacementChecks give the pools and the rest."
+_APP = (
+    "A cdk8s app to run in place of PATH: its folder, its cdk8s.yaml or its program. "
+    "Its PlacementChecks give the pools and the rest."
+)
 _CUSTOM_RESOURCES = "Where more kinds keep their pods, as for add_custom_resources."
 _NODES = (
     "A file or folder of node pools: a pools file, kubectl get nodes, Karpenter, eksctl, "
@@ -50,7 +61,7 @@ def _with(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
 
 _reading = _with(
     click.argument("paths", nargs=-1, metavar="[PATH]..."),
-    click.option("--app", metavar="FILE", help=_APP),
+    click.option("--app", metavar="APP", help=_APP),
     _repeatable("--nodes", "FILE", _NODES),
     click.option(
         "--extended-resource-toleration",
@@ -105,7 +116,7 @@ def check(reserve: Sequence[str], strict: bool, output: str, **flags: Any) -> No
     \b
     Examples:
       cdk8s-tolerations check --nodes pools.yaml
-      cdk8s-tolerations check --app main.py
+      cdk8s-tolerations check --app .
       kubectl get nodes -o json | cdk8s-tolerations check dist --nodes -
       helm template ./chart | cdk8s-tolerations check - --strict --format json
     """
@@ -156,7 +167,7 @@ def explain(workload: str | None, output: str, **flags: Any) -> None:
 
 @cli.command()
 @_reading
-@click.option("--base-app", metavar="FILE", help="The old program, as for --app.")
+@click.option("--base-app", metavar="APP", help="The old app, as for --app.")
 @_repeatable("--base", "PATH", "The old manifests.")
 @_repeatable("--base-nodes", "FILE", "The old pools.")
 @_repeatable("--taint", "POOL TAINT", _TAINT, type=(str, str))
@@ -178,12 +189,12 @@ def diff(  # noqa: PLR0913 - one for each flag
     old one, and each defaults to the new.
 
     Exits with 1 for an error that the old state did not have or a workload that loses its last
-    pool, and under --strict for any new finding, lost pool or eviction. Exits with 2 when either
-    state cannot be read.
+    pool, and under --strict for any new finding, lost pool or eviction, or if no order is safe.
+    Exits with 2 when either state cannot be read.
 
     \b
     Examples:
-      cdk8s-tolerations diff --app main.py --base-app old/main.py
+      cdk8s-tolerations diff --app . --base-app ../base
       cdk8s-tolerations diff dist --base old/dist --nodes pools.yaml
       cdk8s-tolerations diff --nodes plan.json --base-nodes state.json
       cdk8s-tolerations diff --nodes pools.yaml --taint spot retire:NoExecute
@@ -197,15 +208,20 @@ def diff(  # noqa: PLR0913 - one for each flag
     if base_app and (base or not app):
         raise click.UsageError("--base-app goes with --app, and takes the place of --base.")
     with Inputs(**flags) as inputs:
-        new = read_source(inputs, paths, app, nodes)
+        new = read_source(inputs, paths, app, nodes, base_app)
         if app and not base_app:
             old = base_of_app(inputs, new, base, base_nodes)
         else:
-            old = read_source(inputs, base or paths, base_app, base_nodes or nodes)
+            old = read_source(inputs, base or paths, base_app, base_nodes or nodes, app)
+        if (base or base_app) and not base_nodes:
+            old = with_its_own_pools(inputs, old, new)
         new = with_taints(inputs, new, taint)
         reserved = inputs.reservations(reserve, new.pools)
         pairs = paired_states(inputs, old, new, reserved)
-        comparisons = {name: compare(*states) for name, states in pairs.items()}
+        is_assumed = bool(base or (base_app and nodes)) and not base_nodes
+        comparisons = {
+            name: compare(*states, assumes_pools=is_assumed) for name, states in pairs.items()
+        }
     _stop_on_problems(inputs)  # half of a state would look like a clean one, or like a purge
     _print(changes.OF_COMPARISON[output](comparisons), output)
     sys.exit(1 if any(one.fails(strict=strict) for one in comparisons.values()) else 0)

@@ -1,10 +1,12 @@
 """What the command line names, be it files or an app: objects, and the checks on them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
 from .._check.findings import NotJudged
@@ -13,14 +15,14 @@ from .._check.run import Check, Checker
 from .._check.workload import Located, Reservation
 from .._diff.comparison import State
 from .._diff.pairing import paired
-from .._diff.pools import retainted
+from .._diff.pools import as_they_were, retainted
 from .._manifests.parsed import NO_FILE
 from .._manifests.resource import Resource
 from .._nodes.pool import NodePool, pool_named
 from .._pools.combining import check_pools
-from .._values.errors import TolerationsError, printable, within
+from .._values.errors import TolerationsError, within
 from .._workloads.registry import Kinds, read_entries
-from .app import run_app
+from .app import App
 from .inputs import Inputs, Paths
 
 States: TypeAlias = Mapping[str | None, State]
@@ -48,10 +50,16 @@ class Source(NamedTuple):
         return self._replace(checks=checks)
 
 
-def read_source(inputs: Inputs, paths: Paths, app: str | None, nodes: Paths) -> Source:
+def read_source(
+    inputs: Inputs, paths: Paths, app: str | None, nodes: Paths, other_app: str | None = None
+) -> Source:
+    """`other_app` is the one that `app` is compared with."""
     added = inputs.pools(nodes)
     with inputs.noting_problems():
-        source = _of_app(inputs, app, nodes) if app else _of_files(inputs, paths, nodes)
+        if app:
+            source = _of_app(inputs, App.at(app), nodes, App.at(other_app) if other_app else None)
+        else:
+            source = _of_files(inputs, paths, nodes)
         return source.with_pools(lambda own: [*own, *added])
     return Source([], Kinds(), {"": Check()})
 
@@ -61,15 +69,29 @@ def _of_files(inputs: Inputs, paths: Paths, nodes: Paths) -> Source:
     return Source(objects, Kinds(inputs.entries), {"": Check()}, inputs.charts([*paths, *nodes]))
 
 
-def _of_app(inputs: Inputs, file: str, nodes: Paths) -> Source:
-    inputs.update(f"Running {printable(file)}", 0)
-    app = run_app(file)
-    if not nodes and not app.checks:
-        raise TolerationsError(
-            f"{printable(file)} has no PlacementCheck. Add one, or give --nodes."
-        )
-    kinds = Kinds(read_entries(app.entries) | inputs.entries, app.pod_paths)
-    return Source([(one, NO_FILE) for one in app.resources], kinds, app.checks or {"": Check()})
+def _of_app(inputs: Inputs, app: App, nodes: Paths, other: App | None) -> Source:
+    inputs.update(f"Running {app.name}", 0)
+    with TemporaryDirectory() as scratch:
+        if snapshot := app.run(Path(scratch), other):
+            kinds = Kinds(read_entries(snapshot.entries) | inputs.entries, snapshot.pod_paths)
+            source = Source([(one, NO_FILE) for one in snapshot.resources], kinds, snapshot.checks)
+        else:
+            written = str(Path(scratch, "dist"))
+            objects = []
+            for resource, file in inputs.objects((written,)):  # as `cdk8s synth` would name them
+                name = str(resource.origin).replace(written, os.path.relpath(app.output))
+                resource.origin = name
+                objects.append((resource, replace(file, name=name)))
+            source = Source(objects, Kinds(inputs.entries), {})
+    if not nodes and not source.checks:
+        raise TolerationsError(f"{app.name} has no PlacementCheck. Add one, or give --nodes.")
+    return source._replace(checks=source.checks or {"": Check()})
+
+
+def with_its_own_pools(inputs: Inputs, old: Source, new: Source) -> Source:
+    """A pool that the old manifests define is the old definition of that pool."""
+    before, after = (inputs.pools_among(source.objects) for source in (old, new))
+    return old.with_pools(partial(as_they_were, before, after)) if before or after else old
 
 
 def base_of_app(inputs: Inputs, app: Source, paths: Paths, nodes: Paths) -> Source:
@@ -151,7 +173,9 @@ def _state(
         found = checker.report(asked, pools, partial(inputs.track, "Checking"))
         return replace(found, not_judged=[*found.not_judged, *not_judged])
 
-    return State([resource for resource, _ in checker.by_scope[check.scope]], check.pools, report)
+    return State(
+        [resource for resource, _ in checker.by_scope[check.scope]], check.pools, report, check
+    )
 
 
 def paired_states(

@@ -1,26 +1,31 @@
 """What differs between two states: what is edited, what moves, what is evicted, what is new."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 from .._check.findings import Finding, NotJudged
-from .._check.report import Report, cluster_of, topics_of, workload_count
+from .._check.report import Report, cluster_of, topics_of, workload_count, workloads_of
+from .._check.run import Check
 from .._manifests.resource import Resource
-from .._nodes.pool import NodePool
+from .._nodes.pool import NodePool, PoolFacts
 from .._placement.placement import Placement
 from .._pools.combining import check_pools
+from .._scheduling.scopes import label
 from .evictions import Evicted, NewTaints, evictions
 from .fields import (
     FieldChange,
     Part,
+    changes_in,
     field_changes,
     listed_as_not_judged,
     paired_objects,
     paired_parts,
     parts_of,
     pool_edits,
+    silence_changes,
 )
 from .pools import paired_pools, pools_without, with_known_absent_labels, with_nodes_up_to_date
 
@@ -36,6 +41,7 @@ class State(NamedTuple):
     pools: Sequence[NodePool] = ()
     check: Callable[[Sequence[NodePool]], Report] = lambda _pools: Report([], 0, [])
     """Judges the resources against the pools as the comparison amends them. Some may be gone."""
+    settings: Check | None = None
 
 
 class Subject(NamedTuple):
@@ -58,6 +64,20 @@ class WorkloadChange:
 
 
 @dataclass(frozen=True)
+class Order:
+    """Whom it would harm to apply one half of a change before the other."""
+
+    harmed_by_manifests: Sequence[Subject] = ()
+    harmed_by_pools: Sequence[Subject] = ()
+
+    @property
+    def name(self) -> str:
+        if self.harmed_by_pools:
+            return "none" if self.harmed_by_manifests else "manifests-first"
+        return "pools-first" if self.harmed_by_manifests else "any"
+
+
+@dataclass(frozen=True)
 class Comparison:
     changes: list[WorkloadChange]
     """The gravest first."""
@@ -67,10 +87,17 @@ class Comparison:
     fixed_findings: list[Finding]
     not_judged: list[NotJudged]
     workloads: int
+    silences: list[FieldChange] = field(default_factory=list)
+    """Those of the app's check."""
+    other_changes: list[Resource] = field(default_factory=list)
+    """The objects that differ, and of which nothing else is said."""
+    order: Order = field(default_factory=Order)
+    assumes_pools: bool = False
+    """Whether no old pools were given, and the new ones stand in for them."""
 
     @property
     def is_empty(self) -> bool:
-        edits = self.edits or self.pool_edits
+        edits = self.edits or self.pool_edits or self.silences
         return not (self.changes or edits or self.new_findings or self.fixed_findings)
 
     def fails(self, *, strict: bool) -> bool:
@@ -78,10 +105,11 @@ class Comparison:
             errors = (finding.severity == "error" for finding in self.new_findings)
             return any(errors) or any(change.is_stranded for change in self.changes)
         losses = (change.loses for change in self.changes if change.status == "changed")
-        return any([self.new_findings, *losses, *(change.evicted for change in self.changes)])
+        evictions = (change.evicted for change in self.changes)
+        return any([self.new_findings, *losses, *evictions, self.order.name == "none"])
 
 
-def compare(old: State, new: State) -> Comparison:
+def compare(old: State, new: State, *, assumes_pools: bool = False) -> Comparison:
     old_pools = check_pools(old.pools)
     new_pools = with_nodes_up_to_date(old_pools, check_pools(new.pools))
     before = old.check(with_known_absent_labels(new_pools, old_pools))
@@ -90,22 +118,27 @@ def compare(old: State, new: State) -> Comparison:
     successors = {was.name: now.name for was, now in pool_pairs if was and now}
     new_taints = NewTaints(cluster_of(before), cluster_of(after).pools, successors)
     had, has = _fitting(before, after), _fitting(after, before)
-
     was_listed, is_listed = listed_as_not_judged(before), listed_as_not_judged(after)
 
-    changes, edits = [], []
+    changes, edits, placements = [], [], []
     new_sites: dict[SiteKey, SiteKey] = {}
     old_parts, new_parts = parts_of(old.resources, before), parts_of(new.resources, after)
-    for old_object, new_object, has_namesake in paired_objects(old_parts, new_parts):
+    objects = list(paired_objects(old_parts, new_parts))
+    for old_object, new_object, has_namesake in objects:
+        resource = new_object or old_object
+        assert resource is not None
         if old_object and new_object:
             new_sites[old_object, None] = new_object, None
+            whole = Subject(resource, None, has_namesake)
+            edits += [(whole, edit) for edit in silence_changes(old_object, new_object)]
         for was, now in paired_parts(old_parts.get(old_object), new_parts.get(new_object)):
-            resource, part = new_object or old_object, now or was
-            assert resource is not None
+            part = now or was
             assert part is not None
             subject = Subject(resource, part.path, has_namesake)
             if old_object and was and now:
                 new_sites[old_object, was.path] = resource, now.path
+                if was.workload and now.workload:
+                    placements.append((subject, was.workload.placement, now.workload.placement))
             if (was and now) or not part.workload:
                 edits += [(subject, edit) for edit in field_changes(was, now)]
             if part.workload and (change := _change(subject, had(was), has(now), new_taints)):
@@ -114,22 +147,95 @@ def compare(old: State, new: State) -> Comparison:
                 )
                 changes.append(replace(change, is_in_both=is_in_both))
 
+    edited_pools = [
+        (pool, edit)
+        for was, now in pool_pairs
+        if (pool := now or was)
+        for edit in pool_edits(was, now)
+    ]
     old_subjects = subjects_of(before, new_sites, new_taints.successors)
     new_subjects = subjects_of(after, {}, {})
+    told = {subject.resource for subject, _ in edits} | {one.subject.resource for one in changes}
+    told |= {
+        one.resource
+        for report in (before, after)
+        for one in workloads_of(report)
+        if not one.site_path
+    }
     return Comparison(
         sorted(changes, key=lambda one: (not one.evicted, not one.is_stranded)),
         edits,
-        [
-            (pool.name, edit)
-            for was, now in pool_pairs
-            if (pool := now or was)
-            for edit in pool_edits(was, now)
-        ],
+        [(pool.name, edit) for pool, edit in edited_pools] + list(_reservation_changes(old, new)),
         list(new_findings(old_subjects, new_subjects)),
         list(fixed_findings(old_subjects, new_subjects)),
         after.not_judged,
         workload_count(after),
+        list(changes_in("ignore", _silences(old), _silences(new)))
+        if old.settings and new.settings
+        else [],
+        list(_other_changes(objects, told, [pool for pool, _ in edited_pools])),
+        _order(placements, changes) if edited_pools else Order(),
+        assumes_pools and bool(old_pools) and not edited_pools,
     )
+
+
+def _other_changes(
+    objects: Iterable[tuple[Resource | None, Resource | None, bool]],
+    told: Collection[Resource],
+    edited_pools: Iterable[PoolFacts],
+) -> Iterator[Resource]:
+    """`told` also has the built-in workloads that were judged, whose silence is a judgement."""
+    pools = {(pool.file, name) for pool in edited_pools for name in (pool.name, None)}
+    for old, new, _ in objects:
+        resource = new or old
+        if (
+            resource is None
+            or old is new
+            or resource in told
+            or (resource.origin, resource.name) in pools
+        ):
+            continue
+        # As text, since Python takes 1 for True.
+        texts = {json.dumps(one and one.data, sort_keys=True, default=str) for one in (old, new)}
+        if len(texts) > 1:
+            yield resource
+
+
+def _order(
+    placements: Iterable[tuple[Subject, Placement, Placement]], changes: Sequence[WorkloadChange]
+) -> Order:
+    """Judges the two states in between, for the workloads that have a pool at both ends."""
+    by_manifests = []
+    by_pools = {
+        one.subject: None for one in changes if any(each.is_avoidable for each in one.evicted)
+    }
+    for subject, old, new in placements:
+        if old.fits_somewhere and new.fits_somewhere and new.pod.site.replicas != 0:
+            if not new.on_cluster_of(old).fits_somewhere:
+                by_manifests.append(subject)
+            if not old.on_cluster_of(new).fits_somewhere:
+                by_pools[subject] = None
+    return Order(by_manifests, list(by_pools))
+
+
+def _silences(state: State) -> list[str]:
+    check = state.settings or Check()
+    return sorted([*check.ignore, *(f"{rule} in {label(path)}" for path, rule in check.silences)])
+
+
+def _reservation_changes(old: State, new: State) -> Iterator[tuple[str, FieldChange]]:
+    before, after = (
+        {
+            one.pool.name: sorted(one.owners) or ["no one"]
+            for one in (state.settings or Check()).reservations
+        }
+        for state in (old, new)
+    )
+    for pool in before | after:
+        for change in changes_in(
+            "owners", before.get(pool, ["anyone"]), after.get(pool, ["anyone"])
+        ):
+            yield pool, change
 
 
 class _Fitting(NamedTuple):

@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple, TypeAlias
 
 from .._check.report import Report, workloads_of
+from .._check.run import ignored_by_annotation
 from .._check.workload import Workload
 from .._manifests.files import parse_text
 from .._manifests.resource import Location, Resource, as_mapping, dig, dotted
@@ -37,8 +38,6 @@ FIELDS = (
     "scheduler.alpha.kubernetes.io/node-selector",
     "scheduler.alpha.kubernetes.io/tolerationsWhitelist",
 )
-POLICY_SPEC = "spec"
-"""Stands for a field in the part of an admission policy, which is compared whole."""
 _PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-zA-Z][\w./-]*")
 
 _BY_LOWER_CASE = {name.lower(): name for name in FIELDS}
@@ -63,10 +62,6 @@ class FieldChange(NamedTuple):
     field: str
     old: Sequence[str]
     new: Sequence[str]
-
-
-class Unparsed(str):
-    """Text that is compared, and never shown."""
 
 
 class Part(NamedTuple):
@@ -102,24 +97,22 @@ def documents_in(text: str) -> list[Any]:
 def field_changes(old: Part | None, new: Part | None) -> Iterator[FieldChange]:
     before, after = old.fields if old else {}, new.fields if new else {}
     is_judged = any(part.workload for part in (old, new) if part)
-    for name in (*FIELDS, POLICY_SPEC):
+    for name in FIELDS:
         if before.get(name) != after.get(name):
             was, now = (_entries(name, one.get(name)) for one in (before, after))
-            if isinstance(after.get(name), Unparsed):
-                now = ["other text that does not parse"]
             if not (was or now or is_judged):  # in Helm values, an empty list erases the chart's
                 was, now = (["[]"] if one.get(name) == [] else [] for one in (before, after))
-            yield from _edit(name, was, now)
+            yield from changes_in(name, was, now)
 
 
 def _entries(field: str, value: Any) -> list[str]:
     """In one spelling and one order, so that only a change of meaning shows."""
     if not value or (field, value) == ("schedulerName", "default-scheduler"):
         return ["none"] if field.endswith("Name") else []
-    if isinstance(value, Unparsed):
-        return ["text that does not parse"]
-    if isinstance(value, str) and "\n" in value and (documents := documents_in(value)):
-        value = documents[0]  # some charts take a field as text
+    if isinstance(value, str) and "\n" in value.strip():  # some charts take a field as text
+        return [entry for one in documents_in(value)[:1] for entry in _entries(field, one)]
+    if isinstance(value, str) and value.endswith("\n") and (documents := documents_in(value)):
+        value = documents[0]
     if not isinstance(value, list | dict):
         return [str(value)]
     if isinstance(value, list):
@@ -153,6 +146,11 @@ def _terms(kind: str, rules: object) -> Iterator[str]:
             yield f"{strength} {kind} {canonical(term)}"
 
 
+def silence_changes(old: Resource, new: Resource) -> Iterator[FieldChange]:
+    if dig(old.data, "metadata", "annotations") != dig(new.data, "metadata", "annotations"):
+        yield from changes_in("ignore", ignored_by_annotation(old), ignored_by_annotation(new))
+
+
 def canonical(value: object) -> str:
     """Like YAML's flow style, in which no order counts."""
     match value:
@@ -174,14 +172,14 @@ def canonical(value: object) -> str:
 
 
 def pool_edits(old: PoolFacts | None, new: PoolFacts | None) -> Iterator[FieldChange]:
-    yield from _edit("name", *([pool.name] if pool else [] for pool in (old, new)))
+    yield from changes_in("name", *([pool.name] if pool else [] for pool in (old, new)))
     if not old or not new:
         return
     before, after = _pool_fields(old), _pool_fields(new)
-    edits = [edit for name in before for edit in _edit(name, before[name], after[name])]
+    edits = [edit for name in before for edit in changes_in(name, before[name], after[name])]
     yield from edits
     told = {entry for edit in edits for entry in (*edit.old, *edit.new)}
-    yield from _edit("nodes", _node_entries(old, new, told), _node_entries(new, old, told))
+    yield from changes_in("nodes", _node_entries(old, new, told), _node_entries(new, old, told))
 
 
 def _pool_fields(pool: PoolFacts) -> dict[str, list[str]]:
@@ -227,7 +225,7 @@ def _pairs(mapping: Mapping[str, object]) -> list[str]:
     return [f"{key}={value}" for key, value in mapping.items()]
 
 
-def _edit(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[FieldChange]:
+def changes_in(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[FieldChange]:
     if old != new:
         lost, gained = Counter(old) - Counter(new), Counter(new) - Counter(old)
         yield (
@@ -237,27 +235,16 @@ def _edit(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[FieldC
         )
 
 
-def other_parts(
-    resource: Resource, judged: Sequence[Workload], *, is_listed: bool
-) -> Iterator[Part]:
-    """`is_listed` is whether the object is listed as not judged, and so is known to make pods."""
-    if resource.kind.endswith(("MutatingAdmissionPolicy", "MutatingPolicy")):
-        # Its edits are CEL, so any change to its spec may move pods that no file shows.
-        lines = list(_lines_of(resource.data.get("spec")))
-        if any(map(_field_in, lines)):
-            yield Part(None, (), {POLICY_SPEC: lines})
-        return
+def other_parts(resource: Resource, judged: Sequence[Workload]) -> Iterator[Part]:
+    """The scheduling fields that no judged pod has, as in the values of a chart or in a patch."""
     seen = {layer.location for one in judged for layer in one.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
     for node, at, names in pending:
         if isinstance(node, list):
             pending += [(item, (*at, n), names + _name_of(item)) for n, item in enumerate(node)]
-        elif isinstance(node, str) and ":" in node and (field := _field_in(node)):
-            # Argo CD and k3s take values as text. What is not YAML may hold any secret.
-            if documents := documents_in(node):
-                pending += [(document, at, names) for document in documents]
-            elif is_listed:
-                yield Part(dotted(at), names, {field: Unparsed(node)})
+        elif isinstance(node, str) and ":" in node and _field_in(node):
+            # Argo CD and k3s take values as text. What does not parse may hold any secret.
+            pending += [(document, at, names) for document in documents_in(node)]
         elif isinstance(node, dict):
             fields = {name: node[name] for name in FIELDS if name in node} | _setting(node)
             if fields and at not in seen:
@@ -267,14 +254,6 @@ def other_parts(
                     pending.append((node[key], (*at, key), names))
                 elif at not in seen:
                     yield Part(dotted((*at, key)), names, {_field_in(variant[0]): node[key]})
-
-
-def _lines_of(node: object) -> Iterator[str]:
-    if isinstance(node, dict | list):
-        for inner in node.values() if isinstance(node, dict) else node:
-            yield from _lines_of(inner)
-    else:
-        yield from map(str.strip, str(node).splitlines())
 
 
 def _field_in(text: str) -> str:
@@ -311,13 +290,12 @@ def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
     for workload in workloads_of(report):
         workloads[workload.resource].append(workload)
     parts: dict[Resource | None, list[Part]] = {}
-    is_listed = listed_as_not_judged(report)
     for resource in resources:
         judged = workloads[resource]
         parts[resource] = list(map(judged_part, judged))
         is_judged_whole = any(workload.site_path is None for workload in judged)
         if not is_judged_whole and resource.group_kind not in _NOT_COMPARED:
-            parts[resource] += other_parts(resource, judged, is_listed=is_listed(resource))
+            parts[resource] += other_parts(resource, judged)
     return parts
 
 

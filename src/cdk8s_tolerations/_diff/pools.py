@@ -38,6 +38,25 @@ def paired_pools(
     )
 
 
+def as_they_were(
+    before: Sequence[PoolFacts], after: Sequence[PoolFacts], pools: Sequence[NodePool]
+) -> Iterator[NodePool]:
+    """The pools with their definitions in the old manifests, given those in the new ones."""
+
+    def identity(pool: PoolFacts) -> tuple[str, str]:
+        return _bare_name(pool), provider_of(pool)
+
+    old, new = ({identity(facts): facts for facts in some} for some in (before, after))
+    given = {identity(facts) for facts in map(facts_of, pools) if facts.template}
+    for facts in map(facts_of, pools):
+        if facts.template and (was := old.get(identity(facts))):
+            yield pool_of(replace(was, name=facts.name, nodes=facts.nodes, unread=facts.unread))
+        elif not facts.template or identity(facts) not in new:
+            yield pool_of(facts)
+    if given >= new.keys():  # or those manifests are not this cluster's pools
+        yield from (pool_of(old[deleted]) for deleted in old if deleted not in given)
+
+
 def _bare_name(pool: PoolFacts) -> str:
     return pool.name.partition("[")[0]
 

@@ -1,6 +1,6 @@
 """The objects in a parsed document, and ways to look into them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -25,6 +25,8 @@ class Resource:
     construct_path: str | None = None
     origin: str | None = None
     """The file or construct that it came from, as a message names it."""
+    origins: Callable[[], Mapping[str, Mapping[str, str]]] = dict
+    """In an app: by site, the call that gave each scheduling entry. Worked out only if asked."""
     group_kind: str = field(init=False)
     """`group/Kind`, or the bare kind in the core group."""
 

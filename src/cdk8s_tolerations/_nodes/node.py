@@ -42,8 +42,15 @@ class Provisioner:
     stands_for: "Provisioner | None" = None
     """What launches those pools' nodes, where they have definitions that can be passed instead."""
 
+    def __post_init__(self) -> None:
+        PROVISIONERS[self.name] = self
+
     def __repr__(self) -> str:
         return f"<{self.name}>"
+
+
+PROVISIONERS: dict[str, Provisioner] = {}
+"""Each is a constant of its platform's module, so its name stands for it in another process."""
 
 
 class PodIdentity(NamedTuple):

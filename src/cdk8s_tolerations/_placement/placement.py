@@ -56,6 +56,9 @@ class Placement:
     def selects_a_pool(self) -> bool:
         return bool(self._selected.possible)
 
+    def on_cluster_of(self, other: Placement) -> Placement:
+        return Placement(self.pod, other._scheduler)
+
     def fitting_pools(self) -> list[NodePool]:
         """Where it fits or may fit."""
         return self.cluster.pools_with(self._fitting.possible)

@@ -141,6 +141,14 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
         return combined(pools)
 
 
+def definitions_among(manifests: Sequence[Resource], search: Search) -> list[PoolFacts]:
+    """The pools that some manifests define, as a Karpenter NodePool does."""
+    sure = (
+        one for one in manifests if (reader := _reader_of(one)) and reader.is_unmistakable(one.data)
+    )
+    return [facts for facts in _read(sure, search) if facts.template]
+
+
 def _objects_in(file: str, path: str, search: Search, *, is_named: bool) -> Iterator[Resource]:
     """A file that the user names is taken for pools on less evidence than one in a folder."""
     for resource, parsed in search.objects_in(file, path):

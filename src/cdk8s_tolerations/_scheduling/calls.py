@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from .._manifests.resource import Resource
@@ -36,6 +38,10 @@ class Origin(NamedTuple):
         while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_USER:
             frame = frame.f_back
         return Origin(frame.f_code.co_filename, frame.f_lineno) if frame else Origin("<unknown>", 0)
+
+    @property
+    def short(self) -> str:
+        return str(self).removeprefix(f"{Path.cwd()}{os.sep}")
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

@@ -12,6 +12,7 @@ from .._manifests.resource import (
     resources_in,
     value_at,
 )
+from .._podspec.entries import OWN, entries_of
 from .._values.errors import TolerationsError, counted
 from .._values.normalized import NormalizedToleration, check_operator, not_a_list
 from .._workloads.built_in import BUILT_IN, kind_name
@@ -30,7 +31,7 @@ from .pod_spec_calls import selectors_for, write_pod_spec_calls
 from .read_back import joined, no_place, remedy, report_without_sites, warn_of_reference
 from .scopes import Calls, Tree, applicable, label
 from .site_calls import Referenced, SiteCalls, with_inherited
-from .writing import merged_tolerations
+from .writing import merged_tolerations, with_calls
 
 _OVERRIDES_TO_JSON = (
     "An edit cannot reach the output past a Python override of to_json(). "
@@ -78,6 +79,26 @@ class Planner:
             self._diagnostics.fail(path, _OVERRIDES_TO_JSON)
         self._note(resource, patches, calls, excluded)
         return patches.edits
+
+    def origins(self, resource: Resource) -> dict[str, dict[str, str]]:
+        """For each site of an unedited object, where each entry that it may have comes from."""
+        pods = self._resolve(resource)
+        calls = SiteCalls(pods, _naming_a_site(pods, self._applicable(resource, pods)[0]))
+        origins = {}
+        for site in pods.sites:
+            by_entry = dict.fromkeys(entries_of(site.spec), OWN)
+            for scoped in calls.of_site(site):
+                patches = ObjectPatches(resource)
+                if isinstance(scoped.call, PodSpecCall) and not site.own.reference:
+                    write_pod_spec_calls(patches, site.own.location, (scoped,), self._selectors_of)
+                added = entries_of(with_calls({}, (scoped,)))
+                edited = entries_of(as_mapping(value_at(patches.resource.data, site.own.location)))
+                for entry in (*added, *edited) if patches.edits else added:
+                    by_entry.setdefault(
+                        entry, f"{scoped.call.verb}() at {scoped.call.origin.short}"
+                    )
+            origins[site.path or ""] = by_entry
+        return origins
 
     def _plan_built_in(self, resource: Resource, calls: Calls) -> ObjectPatches:
         """Most workloads have no scheduling field, and so share the work for their patches."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from .._manifests.resource import Resource, resources_in
@@ -62,6 +63,7 @@ def plan(tree: Tree, objects: Iterable[Rendered], *, is_checked: bool = False) -
             edits.add(index, resource.location, edit)
             edited = edit.applied_to(edited) if is_checked else edited
         if is_checked:
+            edited.origins = partial(planner.origins, resource)
             resources.append(edited)
         if resource.group_kind in taught_kinds:
             taught.append(resource)

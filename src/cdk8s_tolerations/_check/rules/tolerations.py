@@ -47,6 +47,7 @@ def blanket_toleration(workload: Workload) -> Iterator[Note]:
             rows.append(("cost", f"{cost} ({taint})"))
             culprits[first] = None
     if rows:
+        rows += workload.calls_behind(culprits)
         fix = fixes.drop(workload, list(culprits), _still_needed(workload, culprits))
         if any(not culprit.key for culprit in culprits):
             fix = f"list any taint that it needs and the pools do not show, then {fix}"

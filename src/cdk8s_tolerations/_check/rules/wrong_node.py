@@ -98,14 +98,15 @@ def reserved_pool(workload: Workload) -> Iterator[Note]:
             if reservation.pool not in nearly:
                 continue
         is_certain = fit.is_certain and pod.site.is_exact and not placeholder_in(pod.namespace)
-        owners = [f"namespace {name}" for name in reservation.namespaces]
-        owners += [f"[{scope or 'app'}]" for scope in reservation.scopes]
         summary = (
             f"It {'can' if is_certain else 'may'} land on pool {fit.pool.name}, "
-            f"which is reserved for {listed(owners) or 'no one'}."
+            f"which is reserved for {listed(reservation.owners) or 'no one'}."
         )
         rows = [(fit.pool.name, condition(doubt)) for doubt in fit.doubts]
         rows += blocker_rows([fit], lambda blocker: f"unless this holds: {reason(blocker)}")
+        rows += workload.calls_behind(
+            one for one in pod.own if any(map(one.tolerates, fit.pool.taints))
+        )
         fix = f"if it belongs there, make it an owner; if not, {_keep_off(workload, fit)}"
         message = compose(summary, rows, fix=fix)
         yield Note(message, severity=None if is_certain else "warning", about=[fit.pool.name])

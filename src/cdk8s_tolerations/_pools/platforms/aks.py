@@ -107,6 +107,7 @@ KARPENTER = karpenter.Flavour(
     _follows,
     _auto_provisioned_accelerators,
 )
+_VIRTUAL_NODES = Provisioner("AKS virtual nodes")
 _ON_DEMAND = Provisioner(
     "AKS, on demand", unknown=("*",), is_a_guess=True, stands_for=KARPENTER.provisioner
 )
@@ -156,7 +157,7 @@ def virtual_nodes() -> PoolFacts:
     labels = {"type": "virtual-kubelet", "kubernetes.io/role": "agent", OS: "linux"}
     return Definition(
         "virtual-nodes",
-        Provisioner("AKS virtual nodes"),
+        _VIRTUAL_NODES,
         platform="aks",
         taints=["virtual-kubelet.io/provider=azure:NoSchedule"],
         labels=labels,

@@ -79,6 +79,10 @@ AUTO_MODE = replace(
     ),
 )
 AUTO_MODE_POOLS = ("general-purpose", "system")
+_HYBRID = Provisioner("EKS Hybrid Nodes", lacks=(CAPACITY_TYPE, *_OF_KARPENTER), is_a_guess=True)
+_ON_DEMAND = Provisioner(
+    "Karpenter, on demand", unknown=("*",), is_a_guess=True, stands_for=_KARPENTER
+)
 
 
 def auto_mode_pool(name: str) -> PoolFacts:
@@ -95,7 +99,7 @@ def auto_mode_pool(name: str) -> PoolFacts:
 
 
 @dataclass(frozen=True)
-class _FargateProfile:
+class FargateProfile:
     selectors: tuple[tuple[str, Mapping[str, Any]], ...]
     """Each is a namespace and labels, in which `*` and `?` are wildcards."""
 
@@ -144,7 +148,7 @@ def fargate_pool(name: str, selectors: Sequence[object] | None) -> PoolFacts:
         taints=[FARGATE_TAINT],
         implied={COMPUTE_TYPE: "fargate", OS: "linux", ARCH: "amd64"},
         accelerators=(),
-        profile=None if selectors is None else _FargateProfile(tuple(read)),
+        profile=None if selectors is None else FargateProfile(tuple(read)),
         is_implied=True,
     ).facts()
     # It shows no taint: tolerating that puts no pod there, and only strands a DaemonSet's.
@@ -153,18 +157,16 @@ def fargate_pool(name: str, selectors: Sequence[object] | None) -> PoolFacts:
 
 def karpenter_pool() -> PoolFacts:
     """Stands for the NodePools of a Karpenter that the cluster's file only installs."""
-    maker = Provisioner(
-        "Karpenter, on demand", unknown=("*",), is_a_guess=True, stands_for=KARPENTER.provisioner
-    )
     implied = {POOL_LABEL: None, CAPACITY_TYPE: None}
-    return Definition("karpenter", maker, platform="eks", implied=implied, is_implied=True).facts()
+    return Definition(
+        "karpenter", _ON_DEMAND, platform="eks", implied=implied, is_implied=True
+    ).facts()
 
 
 def hybrid_pool() -> PoolFacts:
     """Stands for the nodes outside AWS that a cluster with a remote network lets in."""
-    maker = Provisioner("EKS Hybrid Nodes", lacks=(CAPACITY_TYPE, *_OF_KARPENTER), is_a_guess=True)
     labels = {COMPUTE_TYPE: "hybrid"}
-    return Definition("hybrid", maker, platform="eks", labels=labels, is_implied=True).facts()
+    return Definition("hybrid", _HYBRID, platform="eks", labels=labels, is_implied=True).facts()
 
 
 def are_profiles_known(pools: Sequence[PoolFacts]) -> bool:
