@@ -9,7 +9,7 @@ import time
 
 import cdk8s
 
-from cdk8s_tolerations import NodePool, Scheduling, check, load_pools
+from cdk8s_tolerations import NodePool, Scheduling, SchedulingPolicy, check, load_pools
 
 MOST_GROWTH = 15
 ROUNDS = 3
@@ -219,6 +219,51 @@ def fargate_profiles(size):
     return lambda: check(pods, load_pools(profiles))
 
 
+def labelled_pods(size, namespace):
+    return [
+        {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": f"p{n}", "namespace": namespace(n), "labels": {"app": f"a{n}"}},
+            "spec": {"containers": [{"name": "app"}]},
+        }
+        for n in range(size)
+    ]
+
+
+def kyverno_policies(size):
+    mutate = {"patchStrategicMerge": {"spec": {"tolerations": [{"key": "a"}]}}}
+    policies = [
+        {
+            "apiVersion": "kyverno.io/v1",
+            "kind": "ClusterPolicy",
+            "metadata": {"name": f"p{n}"},
+            "spec": {"rules": [{"match": {"resources": {"namespaces": [glob]}}, "mutate": mutate}]},
+        }
+        for n in range(size)
+        for glob in (f"team-{n}", f"team-{n}-*")
+    ]
+    documents = [*policies, *labelled_pods(size, lambda n: f"team-{n}")]
+    return lambda: check(documents, [NodePool("general")])
+
+
+def policies_by_label(size):
+    chart, pool = cdk8s.Testing.chart(), NodePool("db", labels={"a": "b"}, taints=["db:NoSchedule"])
+    for n in range(size):
+        SchedulingPolicy(chart, f"p{n}", namespaces=["a"], pod_labels={"app": f"a{n}"}).pin(pool)
+    return chart, pool
+
+
+def own_policies_checked(size):
+    chart, pool = policies_by_label(size)
+    documents = [*chart.to_json(), *labelled_pods(size, lambda _: "a")]
+    return lambda: check(documents, [pool])
+
+
+def own_policies_synthesized(size):
+    return policies_by_label(size)[0].node.root.synth_yaml
+
+
 AXES = [
     ("load: Terraform's node groups", terraform_groups, 200),
     ("load: Terraform's clusters", terraform_clusters, 100),
@@ -230,6 +275,9 @@ AXES = [
     ("check: tolerations on one pod", tolerations_checked, 500),
     ("check: values of one In", values_of_in, 5_000),
     ("check: nodes that each have their own taint", tainted_nodes, 500),
+    ("check: Kyverno's policies, with a namespace for each", kyverno_policies, 200),
+    ("check: our policies, by pod_labels in one namespace", own_policies_checked, 100),
+    ("synth: our policies, by pod_labels in one namespace", own_policies_synthesized, 100),
     ("synth: one call repeated on a scope for each workload", calls_repeated, 200),
     ("synth: a call with names= for each workload", calls_by_name, 200),
     ("synth: a call with sites= for each custom resource", calls_by_site, 100),

@@ -67,7 +67,7 @@ def test_a_report_groups_what_is_not_judged_as_the_command_does():
     assert str(report).startswith("not judged  Deployment web, api\n  Its pods are not placed")
 
 
-def test_one_in_a_request_is_named_as_the_cause():
+def test_one_in_a_request_is_listed_and_is_no_finding():
     web = manifest(containers=[{"name": "web", "resources": {"limits": {"cpu": "${CPU}"}}}])
-    (finding,) = check([web], []).findings
-    assert "unless its placeholder is filled in" in finding.message
+    report = check([web], [])
+    assert (report.findings, ["${CPU}" in one.reason for one in report.not_judged]) == ([], [True])

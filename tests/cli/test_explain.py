@@ -1,5 +1,3 @@
-import re
-
 from command_support import run, save
 from support import exists, manifest
 
@@ -54,8 +52,8 @@ def test_fifty_pools_stay_readable_at_eighty_columns(tmp_path):
     ]
     output = explain(tmp_path, pools, documents).stdout
     assert max(map(len, output.splitlines())) <= 80
-    assert re.search(r"^Job last +T{49}\+$", output, re.MULTILINE)
-    assert (
-        f"Job {long_name}\n{' ' * 28}.+{'.' * 48}\n  1, 3-50: nodeSelector wants id=2\n" in output
-    )
-    assert output.endswith(" 50  a-long-pool-name-50  t=50:NoSchedule\n")
+    last, long = output.split("\n\n")
+    assert last.startswith("Job last\n  a-long-pool-name-1   blocked\n")
+    assert (last.count("blocked"), last.count("does not tolerate")) == (49, 49)
+    assert long.startswith(f"Job {long_name}\n")
+    assert "  a-long-pool-name-2   fits\n" in long

@@ -85,7 +85,7 @@ def test_what_tools_download_is_not_read():
 )
 @pytest.mark.parametrize("command", ["check", "explain", "diff"])
 def test_exclude(command, glob):
-    write("apps/old/deep/pod.tmpl.yaml", TEMPLATE)
+    write("apps/old/deep/pod.tmpl.yaml", "apiVersion: v1\nkind: [")
     assert run(command, ".", "--nodes=.").exit_code == 2
     result = run(command, ".", "--nodes=.", "--exclude", glob)
     assert (result.exit_code, result.stderr) == (0, "")
@@ -117,7 +117,7 @@ def test_a_broken_file_costs_only_itself(text, matters, encoding):
 
 @in_a_repository
 def test_an_invalid_pool_in_a_folder_costs_only_its_file():
-    save(Path("template.yaml"), {"pools": [{"name": "x", "labels": {"size": "${SIZE}"}}]})
+    save(Path("template.yaml"), {"pools": [{"name": "x", "labels": {"size": "a b"}}]})
     result, output = check()
     assert (result.exit_code, len(output["pools"]), len(output["unreadable"])) == (2, 2, 1)
 
@@ -167,8 +167,12 @@ def test_keys_beside_the_pools(beside, pool, warns):
 def test_two_clusters():
     for cluster in ("dev", "prod"):
         save(Path(cluster, "pool.yaml"), karpenter_pool("default"))
-    assert re.search("prod/pool.yaml.* dev/pool.yaml.*pass the files of one", check()[0].stderr)
-    assert check("--exclude=dev")[0].exit_code == 0
+    result, output = check("--strict")
+    names = [pool["name"] for pool in output["pools"]]
+    assert sorted(names) == ["db", "default[dev/pool.yaml]", "default[prod/pool.yaml]", "general"]
+    assert (result.exit_code, result.stderr.count("\n")) == (0, 1)
+    assert "pass the files of just one" in result.stderr
+    assert check("--exclude=dev")[0].stderr == ""
 
 
 @in_a_repository
@@ -176,8 +180,8 @@ def test_two_clusters():
     ("name", "text", "advice"),
     [
         ("dump", '{"a": 1}\n==== START logs for container a of pod b/c ====\n{', "--output-dir"),
-        ("api.json", '{"resource": "users"}', "`kubectl get nodes -o yaml` serves"),
-        ("kind.yaml", "{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4}", "-o yaml` serves"),
+        ("api.json", '{"resource": "users"}', "Give the output of `kubectl get nodes -o yaml`"),
+        ("kind.yaml", "{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4}", "kubectl get nodes"),
         ("main.tf.json", '{"resource": {}}', "Terraform's own files"),
     ],
 )

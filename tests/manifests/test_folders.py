@@ -27,11 +27,11 @@ def files_read():
 
 
 def test_links_are_followed():
-    add("vendor/deep/agent.yaml")
+    add("theirs/deep/agent.yaml")
     add("single.yaml")
-    Path("dist/vendor").symlink_to("../vendor")
+    Path("dist/theirs").symlink_to("../theirs")
     Path("dist/one.yaml").symlink_to("../single.yaml")
-    assert files_read() == ["dist/one.yaml", "dist/vendor/deep/agent.yaml", "dist/web.yaml"]
+    assert files_read() == ["dist/one.yaml", "dist/theirs/deep/agent.yaml", "dist/web.yaml"]
 
 
 def test_loops_end_and_a_folder_goes_by_its_own_name():
@@ -44,7 +44,7 @@ def test_loops_end_and_a_folder_goes_by_its_own_name():
 
 @pytest.mark.parametrize(
     ("name", "is_named"),
-    [("vendor", True), ("chart-1.2", True), ("app.yaml", True), ("README.md", False)],
+    [("theirs", True), ("chart-1.2", True), ("app.yaml", True), ("README.md", False)],
 )
 def test_a_broken_link_is_named_if_it_may_have_held_manifests(name, is_named):
     Path("dist", name).symlink_to("gone")

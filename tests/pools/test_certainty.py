@@ -41,10 +41,10 @@ SSD = manifest(nodeSelector={"disk": "ssd"})
         ({"nodeSelector": {"karpenter.sh/nodepool": "runners"}}, ERROR),
         ({"nodeSelector": {ARCH: "x86_64"}}, ERROR),
         ({"affinity": affinity([(ZONE, "In", "a"), (ZONE, "In", "b")])}, ERROR),
-        ({"containers": [asking({"nvidia.com/gpu": 1})]}, ERROR),
+        ({"containers": [asking({"nvidia.com/gpu": 1})]}, DOUBT),
     ],
 )
-def test_karpenter_alone_leaves_room_for_a_plain_node(fields, expected):
+def test_karpenter_alone_leaves_room_for_other_nodes(fields, expected):
     report = check([manifest(**fields)], load_pools(RUNNERS))
     assert verdict(manifest(**fields), load_pools(RUNNERS)) == expected
     assert report.pools_for("web") == []
@@ -57,7 +57,7 @@ def test_a_daemon_set_is_told_only_of_its_gap():
 @pytest.mark.parametrize(
     ("source", "cause", "settling"),
     [
-        (RUNNERS, "Karpenter itself", SYSTEM_NODE),
+        (RUNNERS, "add a pools file or the output of `kubectl get nodes", SYSTEM_NODE),
         (RUNNERS, "tolerate(", state(SYSTEM)),
         (plan(SYSTEM | {"aws_autoscaling_group.a": {}}), "aws_autoscaling_group.a", SYSTEM_NODE),
         (plan(SYSTEM | {"helm_release.a": {"chart": "karpenter"}}), "helm_release.a", RUNNERS),
@@ -176,7 +176,7 @@ def test_a_pool_that_can_have_no_node_fits_nothing(source):
     assert verdict(manifest(), pools) == STRANDED
     assert message(manifest(), pools).endswith("let db have a node")
     assert check([manifest()], [*pools, NodePool("web")]).pools_for("web") == ["web"]
-    assert verdict(SSD, pools) == ERROR
+    assert verdict(SSD, [*pools, NodePool("web")]) == ERROR
 
 
 def test_limits_that_still_leave_a_node():
@@ -234,7 +234,7 @@ def test_a_pool_fits_when_one_of_its_instance_types_does(types, wishes):
     ],
 )
 def test_labels_go_together_where_a_pool_lists_no_type(node_class, selector, expected):
-    pools = load_pools(karpenter_on(node_class, "p"))
+    pools = [*load_pools(karpenter_on(node_class, "p")), NodePool("rest", taints=["a:NoSchedule"])]
     assert verdict(manifest(nodeSelector=selector), pools) == expected
 
 
@@ -300,5 +300,5 @@ def test_openshift_has_its_own_namespace_selector(others, expected):
 @pytest.mark.parametrize("key", ["resource", "module", "lineage", "@module", "terraform_version"])
 def test_one_key_does_not_make_a_file_terraforms(key, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({key: {"a": "b"}}))
-    with pytest.raises(TolerationsError, match="No node pool was found in what it holds"):
+    with pytest.raises(TolerationsError, match="Give the output of"):
         load_pools(tmp_path / "a.json")

@@ -146,9 +146,9 @@ def test_the_items_of_a_node_list_need_no_kind():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ([manifest()], r"1 apps/Deployment.*kubectl get nodes.*Karpenter"),
-        ({"pool": []}, "mapping with the keys pool"),
-        ([], "no mapping at all"),
+        ([manifest()], r"No node pool was found.*kubectl get nodes.*Karpenter"),
+        ({"pool": []}, "a pools file"),
+        ([], "No node pool was found"),
         (["pools.yaml"], "not a parsed document. Give one path"),
         ({"pools": [{"name": "a"}, {"name": "a"}]}, 'Two pools are named "a"'),
         ([{"pools": [{"name": "a"}]}, karpenter_pool("a")], 'Two pools are named "a"'),

@@ -138,7 +138,7 @@ def test_a_file_or_a_node_that_is_given_twice_counts_once(folder):
     ("files", "message"),
     [
         ({}, r"^\.: No node pool was found"),
-        ({"web.yaml": manifest()}, "No node pool was found .*1 apps/Deployment"),
+        ({"web.yaml": manifest()}, "No node pool was found. Give"),
         (
             {"a.yaml": karpenter_pool("a"), "b.yaml": karpenter_pool("b") | {"kind": "Nodepool"}},
             '^b.yaml: kind="Nodepool" is misspelt. Write "NodePool"',
@@ -149,10 +149,6 @@ def test_a_file_or_a_node_that_is_given_twice_counts_once(folder):
         (
             {"a.yaml": kops("Cluster", "c"), "b.yaml": kops("InstanceGroup", "b", taints=["!"])},
             '^b.yaml: pool "b"',
-        ),
-        (
-            {"a.yaml": karpenter_pool("x"), "b.yaml": karpenter_pool("x")},
-            '^b.yaml: Two pools are named "x", here and in a.yaml',
         ),
     ],
 )

@@ -110,7 +110,7 @@ CASES = [
     (ec2(), ARCH, {"arm64": FITS, "x86_64": DOUBT}),
     (ec2(), CAPACITY, {"spot": FITS, "ondemand": DOUBT}),
     (ec2(), f"{FAMILY}x", {"m5": DOUBT}),
-    (ec2(), f"{EKS}nodegroup", {"system": DOUBT}),
+    (ec2(), f"{EKS}nodegroup", {"system": ERROR}),
     (ec2(), f"{GKE}nodepool", {"system": ERROR}),
     (ec2((FAMILY, "In", "m6i", "c7g")), TYPE, {"c7g.large": FITS, "g5.xlarge": ERROR}),
     (ec2((FAMILY, "In", "m6i")), CATEGORY, {"m": FITS, "g": ERROR}),
@@ -148,7 +148,7 @@ CASES = [
 @pytest.mark.parametrize(("source", "key", "expected"), CASES)
 def test_labels(source, key, expected):
     pools = load_pools(source)
-    if key in (ARCH, OS):  # or a NodePool alone would leave room for Karpenter's own nodes
+    if key in (ARCH, OS) or "karpenter.sh/nodepool" in pools[0].labels:  # which alone are a part
         pools.append(NodePool("system", taints=["CriticalAddonsOnly:NoSchedule"]))
     found = {value: verdict(manifest(nodeSelector={key: value}), pools) for value in expected}
     assert found == expected

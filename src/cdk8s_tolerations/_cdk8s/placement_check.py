@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations
 
 from constructs import Construct, IConstruct
 
@@ -16,7 +15,7 @@ from .._check.run import Check, Checker, check_rule, clusters_of
 from .._check.workload import Reservation
 from .._manifests.parsed import NO_FILE
 from .._nodes.pool import NodePool, pool_named
-from .._policy.policy import PODS, Found, policies_in
+from .._policy.policy import PODS, Found, PolicyIndex, policies_in
 from .._scheduling.calls import Origin
 from .._scheduling.diagnostics import PendingWarning
 from .._scheduling.planning import Plan
@@ -236,14 +235,20 @@ def policy_faults(plan: Plan) -> Iterator[str]:
     for found in policies:
         if not found.policy.calls:
             yield f"{name(found)} is a policy with no call. Add tolerate(), pin() or prefer()."
-    for one, other in combinations((found for found in policies if found.policy.pin), 2):
-        clusters, others = clusters_of(one.manifest, checks), clusters_of(other.manifest, checks)
-        are_apart = clusters and others and clusters.isdisjoint(others)
-        if not are_apart and one.policy.may_share_a_pod(other.policy):
-            yield (
-                f"{name(one)} and {name(other)} could both pin one pod. Give them other namespaces "
-                "or pod_labels, or, if they are for two clusters, a PlacementCheck each."
-            )
+    earlier = PolicyIndex()
+    for other in (found for found in policies if found.policy.pin):
+        namespaces, labels = other.policy.namespaces, other.policy.pod_labels
+        sharing = {one.manifest: one for at in namespaces for one in earlier.may_take(at, labels)}
+        for one in sharing.values():
+            clusters, others = (clusters_of(found.manifest, checks) for found in (one, other))
+            if not (clusters and others and clusters.isdisjoint(others)):
+                yield (
+                    f"{name(one)} and {name(other)} could both pin one pod. Give them other "
+                    "namespaces or pod_labels, or, if they are for two clusters, a "
+                    "PlacementCheck each."
+                )
+        for namespace in namespaces:
+            earlier.add(namespace, other)
 
 
 def _empty_checks(requests: Sequence[CheckRequest], checker: Checker) -> Iterator[PendingWarning]:

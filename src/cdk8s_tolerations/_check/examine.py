@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from .._manifests.parsed import Parsed
-from .._manifests.resource import Location, Resource, as_list, dig, dotted, value_at
+from .._manifests.resource import Location, Resource, as_list, dig, dotted, mappings_in, value_at
 from .._placement.admission import Tolerations, contains
 from .._placement.cluster import Cluster
 from .._placement.fit import Refused, RejectionReason
@@ -149,7 +149,10 @@ def _place(  # noqa: PLR0913
 
     holder = site.tolerations_layer
     own, faults = _read(site.spec, holder.location, pods.refused_operators)
+    pod = context.admission.admit(resource, site, own, runtime_class, namespace)
     added = [its_class.data.get("scheduling")] if its_class else []
+    if pod.requests.unreadable:
+        added += [one["resources"] for _, one in mappings_in(dict(site.spec), "resources")]
     if found and namespace:
         added += [dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable]
         added += namespace.invalid_defaults
@@ -163,7 +166,6 @@ def _place(  # noqa: PLR0913
         faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
     bad_selectors = [] if is_patch else _selector_faults(site)
 
-    pod = context.admission.admit(resource, site, own, runtime_class, namespace)
     if faults or any(fault.is_certain for fault in bad_selectors):
         pod.refusal = Refused(RejectionReason.TOLERATIONS if faults else RejectionReason.SELECTOR)
     workload = Workload(

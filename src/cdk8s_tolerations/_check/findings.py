@@ -1,6 +1,6 @@
 """What a rule says, what the check reports, and how that reads."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -11,6 +11,7 @@ from .._values.requirement import Requirement
 Severity: TypeAlias = Literal["error", "warning"]
 
 _WIDEST_LABEL = 24
+_FIX = "\nfix "
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,22 @@ def heading(finding: Finding) -> str:
 
 def body(finding: Finding) -> str:
     return "  " + finding.message.replace("\n", "\n  ")
+
+
+def by_cause(findings: Iterable[Finding]) -> Iterator[tuple[list[Finding], str]]:
+    """Those with one rule and one cause, and their message once, with each fix that differs."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for one in findings:
+        groups.setdefault((one.severity, one.rule, one.message.split(_FIX)[0]), []).append(one)
+    for (_, _, cause), group in groups.items():
+        fixes = dict.fromkeys(one.message.removeprefix(cause) for one in group)
+        yield group, "  " + "".join([cause, *fixes]).replace("\n", "\n  ")
+
+
+def headings(group: Sequence[Finding]) -> str:
+    """To follow their severity and rule."""
+    indent = " " * len(f"{group[0].severity}  {group[0].rule}  ")
+    return f"\n{indent}".join(map(heading, group))
 
 
 def compose(summary: str, rows: Sequence[tuple[str, str]] = (), *, fix: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._manifests.resource import as_list, dotted
-from .._nodes.labels import OS
+from .._nodes.labels import HOSTNAME, OS
 from .._nodes.node import ACCELERATORS
 from .._nodes.pool import NodePool, facts_of
 from .._placement.fit import (
@@ -20,8 +20,8 @@ from .._placement.fit import (
     Untolerated,
 )
 from .._podspec.selection import NOTHING
-from .._pools.platforms import serverless_marks
-from .._pools.platforms.eks import FARGATE_TAINT
+from .._pools.platforms import POOL_LABELS, serverless_marks
+from .._pools.platforms.eks import COMPUTE_TYPE, FARGATE_TAINT
 from .._pools.platforms.kubernetes import SYSTEM_KEYS
 from .._values.normalized import WIRE_FIELDS, NormalizedToleration
 from .._values.quantity import format_quantity
@@ -127,8 +127,13 @@ def flow(value: object) -> str:
 
 def unblock(workload: Workload, fit: PoolFit) -> str:
     """What would let it onto a pool, unless that would take a guess at where it is meant to go."""
+    if edit := _hostname_meant(workload, fit):
+        return edit
     for blocker in fit.blockers:
-        if advice := _advice(blocker):
+        advice = _advice(blocker)
+        if advice == _FOR_PROFILE and workload.site.annotations.get(COMPUTE_TYPE) == "ec2":
+            return f"drop the annotation {COMPUTE_TYPE}: ec2, or add a pool of EC2 nodes"
+        if advice:
             return advice
     edits = (respelling(unmet.constraint, unmet.node) for unmet in fit.unmet)
     steps = list(dict.fromkeys(edit.edit for edit in edits if edit))
@@ -137,6 +142,16 @@ def unblock(workload: Workload, fit: PoolFit) -> str:
     if fit.permanent_taints:
         steps.append(tolerate(workload, fit.permanent_taints))
     return ", then ".join(steps)
+
+
+def _hostname_meant(workload: Workload, fit: PoolFit) -> str | None:
+    """A node's hostname label need not be its name."""
+    nodes = workload.placement.cluster.listed_nodes
+    for source, (key, operator, values) in (unmet.constraint for unmet in fit.unmet):
+        for name in values if (key, operator) == (HOSTNAME, "In") else ():
+            if name in nodes and (label := nodes[name].labels.get(HOSTNAME, name)) != name:
+                return f"change {name} to {label} in {source}, which is that node's {HOSTNAME}"
+    return None
 
 
 def nearest(workload: Workload, fits: Sequence[PoolFit]) -> PoolFit:
@@ -155,8 +170,9 @@ def nearest(workload: Workload, fits: Sequence[PoolFit]) -> PoolFit:
             len(fit.blockers),
         )
 
-    def by_selection(fit: PoolFit) -> tuple[int, int]:
-        return sum(map(_takes_a_guess, fit.unmet)), len(fit.unmet)
+    def by_selection(fit: PoolFit) -> tuple[int, ...]:
+        names_another = any(one.constraint.requirement.key in POOL_LABELS for one in fit.unmet)
+        return sum(map(_takes_a_guess, fit.unmet)), len(fit.unmet), names_another
 
     selected = [fit for fit in fits if not fit.unmet]
     return min(selected or fits, key=lambda fit: (*by_selection(fit), *distance(fit)))

@@ -87,7 +87,8 @@ def reason(blocker: Blocker) -> str:
     match blocker:
         case Unmet((source, requirement), _, beside):
             empty = f"{source} has an empty term, which matches no node"
-            wanted = " with ".join(map(str, [requirement, *(one.requirement for one in beside)]))
+            distinct = dict.fromkeys([requirement, *(one.requirement for one in beside)])
+            wanted = " with ".join(map(str, distinct))
             return empty if requirement is NOTHING else f"{source} wants {wanted}"
         case Untolerated(taint, is_ephemeral):
             return f"does not tolerate {taint}{' (ephemeral)' if is_ephemeral else ''}"
@@ -120,7 +121,7 @@ def detailed_reason(blocker: Blocker) -> str:
         stated = stated or node.facts_against(key, next(iter(requirement.values), ""))
         shortened = (fact._replace(values=_some(fact.values, _MOST_VALUES)) for fact in stated)
         facts = [str(fact) for fact in shortened if fact.operator != "DoesNotExist"]
-    has = f"has {' and '.join(facts)}" if facts else f"declares no {key}"
+    has = f"has {' and '.join(dict.fromkeys(facts))}" if facts else f"declares no {key}"
     return f"{reason(blocker)}; the pool {has}"
 
 

@@ -8,7 +8,7 @@ from .._manifests.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
 from .._workloads.sites import named_layers
-from .findings import Finding, NotJudged, not_judged_paragraphs
+from .findings import Finding, NotJudged, by_cause, headings, not_judged_paragraphs
 from .workload import Workload
 
 
@@ -69,7 +69,11 @@ class Report:
 
     def __str__(self) -> str:
         skipped = not_judged_paragraphs(self.not_judged)
-        return "\n\n".join([*map(str, self.findings), *skipped, summary(self)])
+        found = (
+            f"{group[0].severity}  {group[0].rule}  {headings(group)}\n{message}"
+            for group, message in by_cause(self.findings)
+        )
+        return "\n\n".join([*found, *skipped, summary(self)])
 
 
 def workloads_of(report: Report) -> Sequence[Workload]:

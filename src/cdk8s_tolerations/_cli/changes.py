@@ -13,7 +13,7 @@ from .formats import (
     annotations,
     as_json,
     by_check,
-    finding_as_text,
+    findings_as_text,
     identity_fields,
     not_judged_as_text,
     prefix_of,
@@ -174,8 +174,7 @@ def _text_of_one(comparison: Comparison) -> Iterator[Line]:
         yield []
     if comparison.new_findings:
         yield [("New findings", "bold")]
-    for finding in comparison.new_findings:
-        yield from finding_as_text(finding)
+    yield from findings_as_text(comparison.new_findings)
     if comparison.fixed_findings:
         yield [("Fixed findings", "bold")]
         for finding in comparison.fixed_findings:

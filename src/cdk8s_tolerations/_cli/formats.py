@@ -4,7 +4,16 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from .._check.findings import Finding, NotJudged, body, heading, not_judged_paragraphs, title
+from .._check.findings import (
+    Finding,
+    NotJudged,
+    body,
+    by_cause,
+    heading,
+    headings,
+    not_judged_paragraphs,
+    title,
+)
 from .._check.reasons import reasons
 from .._check.report import Report, cluster_of, error_count, summary, workload_count, workloads_of
 from .._check.workload import Workload
@@ -18,13 +27,15 @@ Reports: TypeAlias = Mapping[str | None, Report]
 """By the name of each check, or `None` for the only one."""
 _Entry: TypeAlias = Mapping[str, object]
 
+_MOST_FILES = 12
 _STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 
-def finding_as_text(finding: Finding) -> Iterator[Line]:
-    severity = (finding.severity, _STYLES[finding.severity])
-    yield [severity, "  ", (finding.rule, "bold"), "  ", heading(finding)]
-    yield [body(finding), "\n"]
+def findings_as_text(findings: Iterable[Finding]) -> Iterator[Line]:
+    for group, message in by_cause(findings):
+        severity, rule = group[0].severity, group[0].rule
+        yield [(severity, _STYLES[severity]), "  ", (rule, "bold"), "  ", headings(group)]
+        yield [message, "\n"]
 
 
 def not_judged_as_text(not_judged: Iterable[NotJudged]) -> Iterator[Line]:
@@ -122,8 +133,7 @@ def placements_as_text(
 
 def _text(reports: Reports, _problems: Sequence[str]) -> Iterator[Line]:
     def lines(report: Report) -> Iterator[Line]:
-        for finding in report.findings:
-            yield from finding_as_text(finding)
+        yield from findings_as_text(report.findings)
         yield from not_judged_as_text(report.not_judged)
         yield from ([line] for line in _pools_read(report))
         yield [summary(report)]
@@ -180,7 +190,16 @@ def _pools_read(report: Report) -> list[str]:
     names: dict[str | None, list[str]] = {}
     for pool in cluster_of(report).pools:
         names.setdefault(facts_of(pool).file, []).append(pool.name)
-    return [printable(f"Pools from {file}: {listed(names[file])}") for file in names if file]
+    lines = [f"Pools from {file}: {listed(names[file])}" for file in names if file]
+    if len(lines) > _MOST_FILES:
+        more = len(lines) - _MOST_FILES + 1
+        lines[_MOST_FILES - 1 :] = [f"Pools from {more} more files, which --format json lists"]
+    if part := cluster_of(report).part:
+        extent = f"a part of a cluster, since {part.reason}. To name the whole, {part.remedy}"
+    else:
+        extent = "the whole cluster"
+    lines[-1:] = [f"{last}. These are {extent}." for last in lines[-1:]]
+    return list(map(printable, lines))
 
 
 def _limits(reports: Reports) -> str:

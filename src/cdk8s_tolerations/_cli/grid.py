@@ -1,7 +1,6 @@
-"""Workloads against pools: in words where they fit the width, and else a character a pool."""
+"""Workloads against pools: in words where they fit the width, and else a list for each."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -10,39 +9,28 @@ from .._check.findings import title
 from .._check.reasons import condition, reason
 from .._check.workload import Workload
 from .._nodes.pool import NodePool
-from .._placement.fit import Outcome, PoolFit, Untolerated
+from .._placement.fit import Outcome, PoolFit
 from .._values.errors import printable
 from .terminal import Line, wrapped
 
 _LABEL_WIDTH = 28
-_LOOKS = {
-    Outcome.FITS: ("+", "green"),
-    Outcome.MAY_FIT: ("?", "cyan"),
-    Outcome.AVOIDED: ("~", "yellow"),
-    Outcome.EVICTED: ("E", "magenta"),
-    Outcome.BLOCKED: (".", "red"),
+_STYLES = {
+    Outcome.FITS: "green",
+    Outcome.MAY_FIT: "cyan",
+    Outcome.AVOIDED: "yellow",
+    Outcome.EVICTED: "magenta",
+    Outcome.BLOCKED: "red",
 }
-_BY_TAINT = "T"
-_KEY = (
-    "+ fits   ? may fit   ~ avoided (PreferNoSchedule)   E evicted   "
-    f"{_BY_TAINT} blocked by a taint of the pool   . blocked by something else"
-)
 
 
 class _Cell(NamedTuple):
     outcome: Outcome
     word: str
-    reasons: Sequence[str] = ()
-    taints: Sequence[str] = ()
-    """The reasons that the pool's own taints give."""
+    reasons: Sequence[str]
 
     @property
     def style(self) -> str:
-        return _LOOKS[self.outcome][1]
-
-    @property
-    def symbol(self) -> str:
-        return _BY_TAINT if self.taints and not self.reasons else _LOOKS[self.outcome][0]
+        return _STYLES[self.outcome]
 
 
 class _Row(NamedTuple):
@@ -53,17 +41,16 @@ class _Row(NamedTuple):
 def draw(workloads: Sequence[Workload], pools: Sequence[NodePool], width: int) -> Iterator[Line]:
     names = [printable(pool.name) for pool in pools]
     rows = [_row(workload, pools) for workload in workloads]
+    table = [["", *names], *([row.label, *(cell.word for cell in row.cells)] for row in rows)]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*table, strict=True)]
     if not rows:
         yield ["There is no workload."]
-    elif len(rows) == 1:
-        yield from _list(rows[0], names, width)
+    elif len(rows) > 1 and sum(widths) - 2 <= width:
+        yield from _words(rows, names, widths, width)
     else:
-        table = [["", *names], *([row.label, *(cell.word for cell in row.cells)] for row in rows)]
-        widths = [max(map(cell_len, column)) + 2 for column in zip(*table, strict=True)]
-        if sum(widths) - 2 <= width:
-            yield from _words(rows, names, widths, width)
-        else:
-            yield from _symbols(rows, pools, width)
+        yield from _list(rows[0], names, width)
+        for row in rows[1:]:
+            yield from ([], *_list(row, names, width))
 
 
 def _row(workload: Workload, pools: Sequence[NodePool]) -> _Row:
@@ -76,13 +63,8 @@ def _cell(fit: PoolFit) -> _Cell:
     if fit.eviction:
         taint, seconds = fit.eviction
         return _Cell(fit.outcome, f"evicted {seconds} s", [f"evicted after {seconds} s by {taint}"])
-    reasons, taints = [printable(condition(doubt)) for doubt in fit.doubts], []
-    for blocker in fit.blockers:
-        if isinstance(blocker, Untolerated) and blocker.taint in fit.pool.taints:
-            taints.append(reason(blocker))
-        else:
-            reasons.append(printable(reason(blocker)))
-    return _Cell(fit.outcome, fit.outcome.value, reasons, taints)
+    reasons = [*map(condition, fit.doubts), *map(reason, fit.blockers)]
+    return _Cell(fit.outcome, fit.outcome.value, list(map(printable, reasons)))
 
 
 def _list(row: _Row, names: list[str], width: int) -> Iterator[Line]:
@@ -90,7 +72,7 @@ def _list(row: _Row, names: list[str], width: int) -> Iterator[Line]:
     column = min(max(map(cell_len, names)), _LABEL_WIDTH) + 4
     for name, cell in zip(names, row.cells, strict=True):
         yield from _labelled(f"  {name}", column, [(cell.word, cell.style)], width)
-        for text in (*cell.reasons, *cell.taints):
+        for text in cell.reasons:
             yield from wrapped(text, width, " " * (column + 2), " " * (column + 4))
 
 
@@ -103,32 +85,11 @@ def _words(rows: list[_Row], names: list[str], widths: list[int], width: int) ->
         words = ((_pad(cell.word, pad), cell.style) for cell, pad in cells)
         yield [_pad(row.label, widths[0]), *words]
     for row in rows:
-        if notes := _grouped([(*cell.reasons, *cell.taints) for cell in row.cells]):
+        if notes := _grouped([cell.reasons for cell in row.cells]):
             yield from ([], *wrapped(row.label, width))
         for text, indexes in notes.items():
             pools = ", ".join(names[index] for index in indexes)
             yield from wrapped(f"{pools}: {text}", width, "  ", "    ")
-
-
-def _symbols(rows: list[_Row], pools: Sequence[NodePool], width: int) -> Iterator[Line]:
-    step = max((width - _LABEL_WIDTH) // 10, 1) * 10
-    for start in range(0, len(pools), step):
-        numbers = range(start + 1, min(start + step, len(pools)) + 1)
-        digits = len(str(numbers[-1]))
-        for place in range(digits):  # each pool's number reads downwards
-            yield [" " * _LABEL_WIDTH, ("".join(f"{n:{digits}}"[place] for n in numbers), "bold")]
-        for row in rows:
-            cells = row.cells[start : start + step]
-            symbols = [(cell.symbol, cell.style) for cell in cells]
-            yield from _labelled(row.label, _LABEL_WIDTH, symbols, width)
-            for text, indexes in _grouped([cell.reasons for cell in cells]).items():
-                where = _ranges([numbers[index] for index in indexes])
-                yield from wrapped(f"{where}: {text}", width, "  ", "    ")
-        yield []
-    yield from (*wrapped(_KEY, width), [])
-    for number, pool in enumerate(pools, 1):
-        taints = "  " + ", ".join(map(str, pool.taints))
-        yield from wrapped(printable(pool.name) + taints, width, f"{number:3}  ", " " * 7)
 
 
 def _labelled(label: str, column: int, rest: Line, width: int) -> Iterator[Line]:
@@ -145,13 +106,6 @@ def _grouped(reasons_by_pool: Sequence[Sequence[str]]) -> dict[str, list[int]]:
         for text in reasons:
             grouped.setdefault(text, []).append(index)
     return grouped
-
-
-def _ranges(numbers: list[int]) -> str:
-    # Within a run of numbers, each stands the same distance from its index.
-    grouped = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    runs = [[number for _, number in run] for _, run in grouped]
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _pad(text: str, width: int) -> str:

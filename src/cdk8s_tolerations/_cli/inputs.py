@@ -51,10 +51,18 @@ class Inputs(ProgressDisplay):
             with self.noting_problems():
                 self.entries |= read_entries(file)
 
-    def charts(self, paths: Sequence[str]) -> list[NotJudged]:
-        """The Helm charts that were passed over there."""
+    def templates(self, paths: Sequence[str]) -> list[NotJudged]:
+        """The Helm charts, and the files with placeholders, that were passed over there."""
         charts = {chart for path in paths for chart in self._search.charts.get(path, ())}
-        return [NotJudged("Chart", None, chart, _UNRENDERED) for chart in sorted(charts)]
+        files = self._search.not_judged.items()
+        return [
+            *(NotJudged("Chart", None, chart, _UNRENDERED) for chart in sorted(charts)),
+            *(
+                NotJudged("File", None, file, reason)
+                for file, reason in files
+                if any(map(Path(file).is_relative_to, paths))
+            ),
+        ]
 
     def pools_among(self, objects: Sequence[Located]) -> list[PoolFacts]:
         with self.noting_problems():
@@ -100,7 +108,7 @@ class Inputs(ProgressDisplay):
                     )
                 objects += self._search.objects_in(file, path)
         if not self.problems and not any(resource.is_manifest for resource, _ in objects):
-            maker = "helm template" if self.charts(paths) else "cdk8s synth"
+            maker = "helm template" if self.templates(paths) else "cdk8s synth"
             self.problems[
                 f"{printable(', '.join(paths))}: no manifest was found. Give YAML or JSON with "
                 f"apiVersion and kind, such as what `{maker}` writes."

@@ -66,7 +66,7 @@ def read_source(
 
 def _of_files(inputs: Inputs, paths: Paths, nodes: Paths) -> Source:
     objects = inputs.objects(paths)
-    return Source(objects, Kinds(inputs.entries), {"": Check()}, inputs.charts([*paths, *nodes]))
+    return Source(objects, Kinds(inputs.entries), {"": Check()}, inputs.templates([*paths, *nodes]))
 
 
 def _of_app(inputs: Inputs, app: App, nodes: Paths, other: App | None) -> Source:
@@ -85,7 +85,8 @@ def _of_app(inputs: Inputs, app: App, nodes: Paths, other: App | None) -> Source
             source = Source(objects, Kinds(inputs.entries), {})
     if not nodes and not source.checks:
         raise TolerationsError(f"{app.name} has no PlacementCheck. Add one, or give --nodes.")
-    return source._replace(checks=source.checks or {"": Check()})
+    checks = source.checks or {"": Check()}
+    return source._replace(checks=checks, not_judged=inputs.templates(nodes))
 
 
 def with_its_own_pools(inputs: Inputs, old: Source, new: Source) -> Source:

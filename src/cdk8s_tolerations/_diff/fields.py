@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import PurePath
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .._check.report import Report, workloads_of
 from .._check.run import ignored_by_annotation
 from .._check.workload import Workload
-from .._manifests.files import parse_text
+from .._manifests.files import documents_in
 from .._manifests.resource import Location, Resource, as_mapping, dig, dotted
 from .._nodes.node import Node
 from .._nodes.pool import PoolFacts
@@ -86,12 +85,6 @@ class Part(NamedTuple):
 def judged_part(workload: Workload) -> Part:
     site = workload.site
     return Part(site.path, site.own.names, site.spec, workload)
-
-
-def documents_in(text: str) -> list[Any]:
-    with suppress(TolerationsError):
-        return [one for one in parse_text(text, "").documents if isinstance(one, dict | list)]
-    return []
 
 
 def field_changes(old: Part | None, new: Part | None) -> Iterator[FieldChange]:

@@ -6,6 +6,7 @@ A pool that is silent on a label or a device may have it, until another pool dec
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from .._nodes.node import Node, NodeTemplate
 from .._nodes.pool import NodePool, PoolFacts, facts_of, pool_of
@@ -46,15 +47,28 @@ def as_they_were(
     def identity(pool: PoolFacts) -> tuple[str, str]:
         return _bare_name(pool), provider_of(pool)
 
-    old, new = ({identity(facts): facts for facts in some} for some in (before, after))
-    given = {identity(facts) for facts in map(facts_of, pools) if facts.template}
+    def content(pool: PoolFacts) -> str:
+        return repr((identity(pool), pool.template))
+
+    def in_file(pool: PoolFacts) -> tuple[str, ...]:  # the states are in different folders
+        return *identity(pool), PurePath(pool.file or "").name
+
+    given = [facts for facts in map(facts_of, pools) if facts.template]
+    in_new = {
+        id(pool): now for pool, now in paired(given, after, content, identity) if pool and now
+    }
+    pairs = paired(before, after, content, in_file, identity)
+    old = {id(now): was for was, now in pairs}
+    deleted = {identity(was): was for was, now in pairs if was and not now}
     for facts in map(facts_of, pools):
-        if facts.template and (was := old.get(identity(facts))):
+        was = old[id(in_new[id(facts)])] if id(facts) in in_new else facts
+        if was is facts and facts.template:
+            was = deleted.pop(identity(facts), facts)
+        if was:
             yield pool_of(replace(was, name=facts.name, nodes=facts.nodes, unread=facts.unread))
-        elif not facts.template or identity(facts) not in new:
-            yield pool_of(facts)
-    if given >= new.keys():  # or those manifests are not this cluster's pools
-        yield from (pool_of(old[deleted]) for deleted in old if deleted not in given)
+    names = {pool.name for pool in pools}
+    if len(in_new) == len(after):  # or those manifests are not this cluster's pools
+        yield from (pool_of(was) for was in deleted.values() if was.name not in names)
 
 
 def _bare_name(pool: PoolFacts) -> str:

@@ -4,8 +4,9 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -75,6 +76,13 @@ def mentions(path: str, pattern: re.Pattern[bytes]) -> bool:
             return bool(pattern.search(stream.read(MAX_BYTES).replace(b"\0", b"")))  # as in UTF-16
     except OSError:
         return True
+
+
+def documents_in(text: str) -> list[Any]:
+    """The mappings and lists in a value that is itself YAML. None if it does not parse."""
+    with suppress(TolerationsError):
+        return [one for one in parse_text(text, "").documents if isinstance(one, dict | list)]
+    return []
 
 
 def parse_text(

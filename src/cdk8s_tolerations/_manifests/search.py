@@ -17,15 +17,19 @@ from .files import STANDARD_INPUT, mentions, read_file, unreadable
 from .parsed import Parsed, fault_of
 from .resource import Resource, resources_in
 
-# What a manifest says, or one of the formats of pools. Only these matter in a file that is broken.
-_MARKS = re.compile(
-    rb"(?i:apiVersion)|\b(pools|nodePools|autopilot|machineType|nodegroup(Name)?|osType|vmSize"
+POOL_MARKS = re.compile(
+    rb"kind[\"']?: *[\"']?(NodePool|ClusterConfig|InstanceGroup|Node)\b"
+    rb"|\b(pools|nodePools|autopilot|machineType|nodegroup(Name)?|osType|vmSize"
     rb"|fargateProfile(Name)?|agentPoolProfiles|node(Taints|Labels)|format_version)[\"']? *:"
 )
+# Only these matter in a file that is broken.
+_MARKS = re.compile(rb"(?i:apiVersion)|" + POOL_MARKS.pattern)
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _BYPRODUCTS = ("._*", ".#*")  # a file's metadata as macOS copies it, and Emacs's lock on a file
 _TOOLS_FOLDERS = (".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages")
+_NOT_DEPLOYED = ("vendor", "testdata")
+_TEMPLATE = re.compile(rb"\{\{.*\}\}")
 
 
 class Search:
@@ -43,6 +47,10 @@ class Search:
         self.problems: dict[str, None] = {}
         """Why a workload or a pool may be missing."""
         self.warnings: dict[str, None] = {}
+        self.not_judged: dict[str, str] = {}
+        """The files that are templates, in whole or in part, each with the reason."""
+        self.left_out: set[str] = set()
+        """The files that could not be used whole."""
         self.charts: dict[str, list[str]] = {}
         """The folders of the Helm charts at each path."""
         self._on_progress = on_progress
@@ -77,13 +85,15 @@ class Search:
         try:
             yield
         except TolerationsError as error:
-            if file not in self._in_folders:
+            if not file or file not in self._in_folders:
                 raise
             self.problems[str(error)] = None
+            self.left_out.add(file)
 
     def pass_over(self, file: str, reason: str) -> None:
         """Warn of a file that is left out, unless nothing in it speaks of pools or manifests."""
         if mentions(file, _MARKS):
+            self.left_out.add(file)
             self.warnings[f"passed over {printable(file)}: {reason}"] = None
 
     def _read(self, file: str) -> Parsed:
@@ -96,7 +106,10 @@ class Search:
             try:
                 self._in_folders[file] = self._read(file)
             except TolerationsError as error:
-                if mentions(file, _MARKS):
+                self.left_out.add(file)
+                if mentions(file, _TEMPLATE):
+                    self.not_judged[file] = "It is a template. Check what it renders to."
+                elif mentions(file, _MARKS):
                     self.problems[str(error)] = None
                 else:
                     self.warnings[f"passed over {error}"] = None
@@ -119,7 +132,7 @@ def files_in(folder: str, skipped: Sequence[str] = (), excluded: Sequence[str] =
     files: list[Path] = []
     problems: list[str] = []
     charts: list[str] = []
-    skipped = [*_BYPRODUCTS, *_TOOLS_FOLDERS, *skipped]
+    skipped = [*_BYPRODUCTS, *_TOOLS_FOLDERS, *_NOT_DEPLOYED, *skipped]
     visited: set[tuple[int, int]] = set()
     pending = deque([Path(folder)])
     while pending:

@@ -67,7 +67,7 @@ def refuse_if_terraforms(text: str, name: str, not_json: str | None) -> None:
 
 
 def is_working_folder(path: Path) -> bool:
-    return any(file.suffix in _SUFFIXES for file in path.glob("*.t*"))
+    return any(file.suffix in _SUFFIXES for file in path.rglob("*.t*"))
 
 
 def is_shown(document: Resource) -> bool:
@@ -79,7 +79,7 @@ def is_internal(document: Resource) -> bool:
     """Whether it is a raw state, plain or encrypted, a `.tf.json`, or the log of `plan -json`."""
     data = document.data
     is_state = "terraform_version" in data or "encrypted_data" in data
-    is_state = is_state and not {"lineage", "serial", "encryption_version"}.isdisjoint(data)
+    is_state = is_state and bool({"lineage", "serial", "resources", "encryption_version"} & {*data})
     is_log = data.get("@module") in ("terraform.ui", "tofu.ui")
     # Terraform itself goes by a file's name.
     is_source = (document.origin or "").lower().endswith((".tf.json", ".tofu.json"))

@@ -20,12 +20,14 @@ _INCLUSIVE = {"Gte": ("Gt", -1), "Lte": ("Lt", 1)}  # Karpenter has these too
 
 
 class Unread(NamedTuple):
-    """The Terraform addresses which show that a file's pools are only part of a cluster."""
+    """What shows that a source's pools may be only a part: a Terraform address, or a file."""
 
     self_managed: str = ""
     karpenter: str = ""
     hidden: str = ""
     """A manifest that is named as a NodePool would be, and that the plan does not show."""
+    passed_over: str = ""
+    beside_workloads: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from .._nodes.node import Node, NodeTemplate, PodIdentity, Profile
 from .._nodes.pool import NodePool, PlatformName, facts_of
 from .._podspec.selection import Term, by_label
 from .._pools import platforms
+from .._pools.part import Part, as_a_part
 from .._values.requirement import Requirement
 from .indexes import LabelIndex, ResourceIndex, TaintIndex
 from .node_sets import NodeSet, node_set, union
@@ -55,6 +56,15 @@ class Cluster:
         for position, pool in enumerate(self.pool_at):
             positions[pool.platform].append(position)
         return {platform: node_set(members) for platform, members in positions.items()}
+
+    @cached_property
+    def part(self) -> Part | None:
+        """`None` if the pools are the whole cluster."""
+        return as_a_part([facts_of(pool) for pool in self.pools])
+
+    @cached_property
+    def listed_nodes(self) -> dict[str, Node]:
+        return {node.name: node for node in self.nodes if isinstance(node, Node)}
 
     @cached_property
     def runs_namespace_plugins(self) -> bool:

@@ -197,6 +197,10 @@ class Placement:
         """Whether a node is expected to meet these, whatever else the pod asks for."""
         return bool(self._meeting(constraints).expected)
 
+    def pools_meeting(self, constraints: Term) -> list[NodePool]:
+        """Those that may meet these, whatever else the pod asks for."""
+        return self.cluster.pools_with(self._meeting(constraints).possible)
+
     def matches_a_taint(self, toleration: NormalizedToleration) -> bool:
         return self.cluster.taints.is_matched_by(toleration)
 

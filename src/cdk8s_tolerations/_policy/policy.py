@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias
 
 from .._manifests.resource import Document, Resource, dig, with_value
 from .._nodes.pool import NodePool
@@ -35,11 +37,6 @@ class Policy:
     @property
     def pin(self) -> Pin | None:
         return next((call for call in self.calls if isinstance(call, Pin)), None)
-
-    def may_share_a_pod(self, other: Policy) -> bool:
-        labels = self.pod_labels.items()
-        agree = all(other.pod_labels.get(key, value) == value for key, value in labels)
-        return agree and not set(self.namespaces).isdisjoint(other.namespaces)
 
     def to_annotation(self) -> str:
         calls = list(map(_written, self.calls))
@@ -158,6 +155,44 @@ def policies_in(resources: Iterable[Resource]) -> Iterator[Found]:
             is_ours = manifest.data.get("spec") in (spec, _on_every_update(spec))
             if policy and is_ours and manifest.name not in narrowed:
                 yield Found(manifest, policy, resource, manifest.name in bound)
+
+
+class PolicyIndex:
+    """Finds the policies for a pod's labels, without a scan for each pod."""
+
+    def __init__(self) -> None:
+        self._count = count()
+        # By place, then by the keys of the labels that they ask for, then by the values.
+        self._places: dict[Hashable, dict[tuple[str, ...], _ByValues]] = defaultdict(dict)
+        self._labels: set[tuple[str, str]] = set()
+
+    def add(self, place: Hashable, found: Found) -> None:
+        labels = found.policy.pod_labels
+        keys = tuple(sorted(labels))
+        by_values = self._places[place].setdefault(keys, defaultdict(list))
+        by_values[tuple(map(labels.get, keys))].append((next(self._count), found))
+        self._labels.update(labels.items())
+
+    def known(self, labels: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+        """Those that some policy asks for."""
+        return frozenset(self._labels.intersection(labels.items()))
+
+    def taking(self, place: Hashable, labels: Mapping[str, str]) -> list[Found]:
+        """Those whose labels are all among these, in the order in which they were added."""
+        groups = self._places[place].items()
+        found = (one for keys, some in groups for one in some.get(tuple(map(labels.get, keys)), ()))
+        return [policy for _, policy in sorted(found)]
+
+    def may_take(self, place: Hashable, labels: Mapping[str, str]) -> Iterator[Found]:
+        """Those that would take the pod, if it had more labels."""
+        for keys, by_values in self._places[place].items():
+            is_settled = all(key in labels for key in keys)
+            for values in [tuple(map(labels.get, keys))] if is_settled else by_values:
+                if all(labels.get(key, one) == one for key, one in zip(keys, values, strict=True)):
+                    yield from (policy for _, policy in by_values.get(values, ()))
+
+
+_ByValues: TypeAlias = dict[tuple[str | None, ...], list[tuple[int, Found]]]
 
 
 def _on_every_update(spec: Document) -> Document:

@@ -1,8 +1,8 @@
 """Several sources of pools, as one cluster."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .._nodes.pool import NodePool, PoolFacts, facts_of, pool_of
@@ -22,11 +22,17 @@ def check_pools(given: object) -> list[NodePool]:
     return pools if one_each == pools else one_each
 
 
-def combined(sources: Iterable[PoolFacts]) -> list[NodePool]:
-    """A list of nodes joins the definition of its pool. Pools that are only implied come last."""
+def combined(
+    sources: Iterable[PoolFacts], in_folders: Mapping[str | None, str] | None = None
+) -> list[NodePool]:
+    """A list of nodes joins the definition of its pool. Pools that are only implied come last.
+
+    `in_folders` has a short name for each file that was found in a folder.
+    """
     everything = list(sources)
     stated = [facts for facts in everything if not facts.is_implied]
     everything = _told_apart(stated) + _still_implied(everything, stated)
+    everything = list(_with_files(everything, in_folders or {}))
     defined = _names_by_pool_label(everything)
     definitions = {facts.name: facts for facts in everything if facts.template}
     pools: dict[str, PoolFacts] = {}
@@ -57,6 +63,20 @@ def _told_apart(stated: Sequence[PoolFacts]) -> list[PoolFacts]:
         else facts
         for facts in stated
     ]
+
+
+def _with_files(
+    pools: Sequence[PoolFacts], in_folders: Mapping[str | None, str]
+) -> Iterator[PoolFacts]:
+    """A folder may hold several clusters, or several examples. Their namesakes all stand."""
+    defined = Counter(facts.name for facts in pools if facts.template)
+    named: Counter[str] = Counter()
+    for facts in pools:
+        if facts.template and defined[facts.name] > 1 and facts.file in in_folders:
+            named[name := f"{facts.name}[{in_folders[facts.file]}]"] += 1
+            yield replace(facts, name=f"{name}[{named[name]}]" if named[name] > 1 else name)
+        else:
+            yield facts
 
 
 def provider_of(facts: PoolFacts) -> str:
@@ -106,7 +126,8 @@ def _joined(one: PoolFacts, other: PoolFacts) -> PoolFacts:
         files = " and ".join(dict.fromkeys(facts.file for facts in (one, other) if facts.file))
         where = f", in {printable(files)}" if files else ""
         raise TolerationsError(
-            f"Two pools are named {show(other.name)}{where}. Rename or drop one."
+            f"Two pools are named {show(other.name)}{where}. If they are of two clusters, pass "
+            "the files of one. Otherwise, rename or drop one."
         )
     nodes = listed.nodes
     if not _is_declared(definition):  # which says better what else could be launched

@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
@@ -13,13 +14,17 @@ from typing import Any, NoReturn, Protocol
 from .._manifests import terraform as terraform_files
 from .._manifests.files import STANDARD_INPUT, mentions
 from .._manifests.parsed import Documents, Parsed, parsed_documents
-from .._manifests.resource import Resource, dotted, resources_in
-from .._manifests.search import Search, files_in
+from .._manifests.resource import Document, Resource, dig, dotted, resources_in
+from .._manifests.search import POOL_MARKS, Search, files_in
 from .._nodes.pool import NodePool, PoolFacts, Pools
+from .._podspec.placeholders import placeholder_in
 from .._values.errors import SchedulingWarning, TolerationsError, listed, printable, show, within
 from .._values.items import flatten
+from .._workloads.built_in import BUILT_IN, kind_name
+from .._workloads.registry import Kinds
 from . import node_list, pools_file, terraform
-from .combining import combined
+from .combining import combined, provider_of
+from .part import NODE_LIST
 from .platform import Reader
 from .platforms import PLATFORMS, is_ephemeral, karpenter
 from .reading import within_file
@@ -33,8 +38,9 @@ _READERS = [
 _KINDS = {kind.lower(): kind for kind in ("ClusterConfig", "InstanceGroup", "Node", "NodePool")}
 # Hidden folders hold downloads, with examples of their own. Variables only look like pools.
 _NOT_SEARCHED = (".*", "*.tfvars.json")
+_KNOWN_KINDS = Kinds()
+_UNRENDERED = "the chart makes NodePools, which were not read. Give the output of `helm template`."
 _NODE_POOL = re.compile(rb"(?m)^kind: *[\"']?NodePool\b")
-_ANY_CLUSTER = "For any other cluster, such as kind or Talos, `kubectl get nodes -o yaml` serves."
 
 
 class ConstructLike(Protocol):
@@ -100,7 +106,7 @@ def load_pools(
     documents = parsed_documents(given, "Give one path, dicts or constructs.")
     resources = list(Parsed(None, documents).resources())
     _warn(_unused_keys(resources))
-    return Pools(combined(_read(resources, Search()) or _refuse_as_empty(resources)))
+    return Pools(combined(_read(resources, Search()) or _refuse_as_empty(resources, [], Search())))
 
 
 def read_pools(paths: Sequence[str]) -> list[NodePool]:
@@ -112,6 +118,10 @@ def read_pools(paths: Sequence[str]) -> list[NodePool]:
         if search.problems:  # which may be why no pool was found
             raise TolerationsError(next(iter(search.problems))) from None
     _warn(search.warnings)
+    _warn(
+        f"passed over {printable(one)}: {search.not_judged[one]}"
+        for one in filter(_may_have_pools, search.not_judged)
+    )
     return pools
 
 
@@ -120,25 +130,66 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
     resources: list[Resource] = []
     seen: set[str] = set()
     named = set(map(os.path.realpath, paths))
+    in_folders: dict[str | None, str] = {}  # each with its path within the folder
     for path in paths:
         files = search.files_at(path, _NOT_SEARCHED)
         unread = {real_path: file for real_path, file in files.items() if real_path not in seen}
         found: list[Resource] = []
         for real_path, file in unread.items():
+            if real_path not in named:
+                in_folders[file] = os.path.relpath(file, path)
             with search.skip_file_on_error(file):
                 found += list(_objects_in(file, path, search, is_named=real_path in named))
-        search.warnings |= dict.fromkeys(_unrendered_pools(search.charts.get(path, ())))
         if unread and seen.isdisjoint(files) and not any(map(_reader_of, found)):
-            with within(_label([path])):
-                _refuse_as_empty(found, path)
+            _refuse_as_empty(found, [path], search)
         seen.update(files)
         resources += found
-    search.warnings |= dict.fromkeys(_unused_keys(resources))
     pools = _read(resources, search)
+    if paths and not pools and not search.problems:
+        _refuse_as_empty(resources, paths, search)
+    charts = list(_charts_of_pools(paths, search))
+    search.warnings |= dict.fromkeys(_unused_keys(resources))
+    search.warnings |= {f"{printable(chart)}: {_UNRENDERED}": None for chart in charts}
+    left_out = (one for one in sorted(search.left_out) if os.path.realpath(one) in seen)
+    passed_over = [*charts, *filter(_may_have_pools, left_out)]
+    is_beside_workloads = any(one.origin in in_folders and _is_workload(one) for one in resources)
+
+    def with_unread(facts: PoolFacts) -> PoolFacts:
+        # A pools file is the whole cluster, unless some of that very file was passed over.
+        files = [str(facts.file)] if facts.file in search.not_judged else []
+        files += passed_over if facts.provisioner else []
+        is_beside = is_beside_workloads and facts.file in in_folders
+        unread = facts.unread._replace(passed_over="".join(files[:1]), beside_workloads=is_beside)
+        return replace(facts, unread=unread)
+
     with within(_label(paths)):
-        if paths and not pools and not search.problems:
-            _refuse_as_empty(resources, *paths)
-        return combined(pools)
+        cluster = combined(map(with_unread, pools), in_folders)
+    search.warnings |= dict.fromkeys(_several_clusters(resources, pools))
+    return cluster
+
+
+def _is_workload(resource: Resource) -> bool:
+    return kind_name(resource.group_kind) in BUILT_IN or resource.group_kind in _KNOWN_KINDS
+
+
+def _several_clusters(resources: Iterable[Resource], pools: Iterable[PoolFacts]) -> Iterator[str]:
+    clusters = {
+        name: None
+        for resource in resources
+        if (reader := _reader_of(resource))
+        for path in reader.cluster_name
+        if isinstance(name := dig(resource.data, *path.split(".", 2)), str)
+        if not placeholder_in(name)
+    }
+    defined = Counter(
+        (one.name, provider_of(one)) for one in pools if not one.is_implied and one.template
+    )
+    namesakes = [name for (name, _), count in defined.items() if count > 1]
+    advice = "All are judged as one cluster, so pass the files of just one."
+    if len(clusters) > 1:
+        yield f"The pools are of the clusters {printable(listed(list(clusters)))}. {advice}"
+    elif namesakes:
+        yield f"Several pools are named {printable(listed(namesakes))}. {advice}"
 
 
 def definitions_among(manifests: Sequence[Resource], search: Search) -> list[PoolFacts]:
@@ -176,13 +227,10 @@ def _unused_keys(resources: Iterable[Resource]) -> Iterator[str]:
         yield from (place + warning for warning in pools_file.unused_keys(resource.data))
 
 
-def _unrendered_pools(charts: Iterable[str]) -> Iterator[str]:
-    for chart in charts:
+def _charts_of_pools(paths: Iterable[str], search: Search) -> Iterator[str]:
+    for chart in (chart for path in paths for chart in search.charts.get(path, ())):
         if any(mentions(file, _NODE_POOL) for file in files_in(f"{chart}/templates").files):
-            yield (
-                f"{printable(chart)}: the chart makes NodePools, which were not read. "
-                "Give the output of `helm template` too."
-            )
+            yield chart
 
 
 def _refuse_repeated_keys(resource: Resource, parsed: Parsed) -> None:
@@ -213,28 +261,44 @@ def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
     for (reader, origin), batch in batches.items():
         files = {resource.name: resource.origin for resource in reversed(batch)}
         with search.skip_file_on_error(origin), within_file(origin):
-            for facts in reader.read(batch):
+            for facts in _without_templates(reader, batch, search):
                 file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
                 # No one should come to tolerate ephemeral taints. The check still sees them.
                 taints = tuple(taint for taint in facts.taints if not is_ephemeral(taint))
                 pools.append(replace(facts, taints=taints, file=file or batch[0].origin))
-    _refuse_two_clusters(pools)
     return pools
 
 
-def _refuse_two_clusters(pools: Iterable[PoolFacts]) -> None:
-    """Two providers may each have a pool of one name, but one provider cannot have two."""
-    defined_in: dict[tuple[str, ...], str] = {}
-    for facts in pools:
-        if facts.file and facts.template and not facts.is_implied:
-            pool_labels = facts.selector if facts.provisioner else ()
-            first = defined_in.setdefault((facts.name, *pool_labels), facts.file)
-            if first != facts.file:
-                raise TolerationsError(
-                    f"{printable(facts.file)}: Two pools are named {show(facts.name)}, here and in "
-                    f"{printable(first)}. If these are two clusters, pass the files of one. "
-                    "Otherwise, rename or drop a pool."
-                )
+def _without_templates(reader: Reader, batch: list[Resource], search: Search) -> list[PoolFacts]:
+    """A pool that cannot be read for a placeholder is not judged, and the others stand."""
+    with _passing_over_a_template(None if reader.spans_files else batch[0].origin, search):
+        return list(reader.read(batch))
+    pools = []
+    for one in batch:
+        with _passing_over_a_template(one.origin, search):
+            pools += list(reader.read([replace(one, data=_without_placeholders(one.data))]))
+    return pools
+
+
+@contextmanager
+def _passing_over_a_template(file: str | None, search: Search) -> Iterator[None]:
+    try:
+        yield
+    except TolerationsError as error:
+        if not (file and placeholder_in(str(error))):  # which quotes the value at fault
+            raise
+        search.not_judged[file] = "It has a pool with a placeholder, which is filled in later."
+        search.left_out.add(file)
+
+
+def _without_placeholders(document: Document) -> Document:
+    """Less the items of its lists that have one, as do the groups of a cluster."""
+    return {
+        key: [item for item in value if not placeholder_in(item)]
+        if isinstance(value, list) and "taints" not in key.lower()
+        else value
+        for key, value in document.items()
+    }
 
 
 def _refuse_misspelt_kind(resource: Resource) -> None:
@@ -246,31 +310,27 @@ def _refuse_misspelt_kind(resource: Resource) -> None:
             raise TolerationsError(f'kind={show(resource.kind)} is misspelt. Write "{meant}".')
 
 
-def _refuse_as_empty(resources: Sequence[Resource], *paths: str) -> NoReturn:
+def _refuse_as_empty(
+    resources: Sequence[Resource], paths: Sequence[str], search: Search
+) -> NoReturn:
+    """The advice is what fits the files that are there."""
+    templates = [*_charts_of_pools(paths, search), *filter(_may_have_pools, search.not_judged)]
     if any(map(terraform_files.is_shown, resources)):
-        raise TolerationsError(
-            "No node pool was found in what Terraform shows. "
-            "Give the plan or the state that has the node pools of an EKS, GKE or AKS cluster."
-        )
-    if any(map(terraform_files.is_internal, resources)) or any(
+        advice = "Give the plan or the state that has the node pools of an EKS, GKE or AKS cluster."
+    elif any(map(terraform_files.is_internal, resources)) or any(
         terraform_files.is_working_folder(Path(path)) for path in paths
     ):
-        raise TolerationsError(
-            f"No node pool can be read from Terraform's own files. {terraform_files.HOW_TO_SHOW}"
+        advice = f"Terraform's own files cannot be read. {terraform_files.HOW_TO_SHOW}"
+    elif templates:
+        advice = f"Render {printable(templates[0])}, as with `helm template`, and give the output."
+    else:
+        advice = (
+            f"Give {NODE_LIST}, a pools file, or the pools as Karpenter, eksctl, kOps, Terraform, "
+            "aws, gcloud or az has them."
         )
-    formats = "; ".join(reader.format for reader in _READERS)
-    raise TolerationsError(
-        f"No node pool was found in {_summary(resources)}. Give one of: {formats}. {_ANY_CLUSTER}"
-    )
+    place = f"{printable(_label(paths))}: " if paths else ""
+    raise TolerationsError(f"{place}No node pool was found. {advice}")
 
 
-def _summary(resources: Sequence[Resource]) -> str:
-    manifests = [resource for resource in resources if resource.is_manifest]
-    found = Counter(
-        resource.group_kind
-        if resource.kind
-        else f"mapping with the keys {', '.join(map(str, list(resource.data)[:5]))}"
-        for resource in manifests or resources
-    )
-    listed = ", ".join(f"{count} {what}" for what, count in found.most_common(8))
-    return printable(f"what it holds ({listed or 'no mapping at all'})")
+def _may_have_pools(file: str) -> bool:
+    return mentions(file, POOL_MARKS)

@@ -17,13 +17,15 @@ Read: TypeAlias = Callable[[Sequence[Resource]], Iterable[PoolFacts]]
 
 class Reader(NamedTuple):
     format: str
-    """As an error lists it."""
+    """As a message names it."""
     recognises: Callable[[Resource], bool]
     read: Read
     spans_files: bool = False
     """Whether it reads the documents of all files at once, and so names the file in an error."""
     is_unmistakable: Callable[[Document], bool] = lambda _document: True
     """The stricter test for a file found in a folder, where Helm's values may have like keys."""
+    cluster_name: tuple[str, ...] = ()
+    """The dotted paths at which a document may name its cluster."""
 
 
 def having(*paths: str) -> Callable[[Document], bool]:

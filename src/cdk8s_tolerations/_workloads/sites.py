@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import reduce
 from typing import Any, NamedTuple
 
-from .._manifests.resource import Document, Location, Resource, dig
+from .._manifests.resource import Document, Location, dig
 from .._values.errors import show
 from .._values.selectors import PREFERRED, REQUIRED
 from .merging import MergeStrategy, merged_specs
@@ -213,7 +213,7 @@ class Site:
     """Why `spec` may not be all that places its pods, in a sentence."""
     merge_fault: str | None = None
     """Why the operator cannot put its layers together."""
-    mutated_by: Mapping[str, Resource] | None = None
+    mutated_by: Mapping[str, str] | None = None
     """For each field of its pods that a policy of someone else's may write, that policy."""
 
     @property

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from ..._nodes.labels import OS
-from ..._placement.fit import PoolFit
+from ..._placement.fit import NoNode, PoolFit
 from ..._values.requirement import Requirement
 from .. import fixes
+from ..caveats import caveat_of, on_another_pool
 from ..findings import Note, compose
 from ..reasons import blocker_rows, detailed_reason, reason
 from ..workload import Workload
-from .fitting import is_for_another_system, possible_other_pool
+from .fitting import is_for_another_system
 
 
 def daemonset_gap(workload: Workload) -> Iterator[Note]:
@@ -18,7 +19,7 @@ def daemonset_gap(workload: Workload) -> Iterator[Note]:
         return
     gaps = list(placement.daemonset_gaps())
     if not gaps and not placement.fits_somewhere and not is_for_another_system(placement):
-        gaps = list(placement.blocked_only_by_taints())
+        gaps = [fit for fit in placement.blocked_only_by_taints() if fit.pool.max_nodes != 0]
     if gaps:
         rows = blocker_rows(gaps, reason)
         fix = _fix_for_gaps(workload, gaps)
@@ -30,14 +31,17 @@ def daemonset_nowhere(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.pod
     if not pod.is_daemon_set or pod.refusal or not placement.pools or placement.fits_somewhere:
         return
-    if any(placement.blocked_only_by_taints()) or any(placement.nearly_fitting()):
+    near = (*placement.blocked_only_by_taints(), *placement.nearly_fitting())
+    if any(NoNode() not in placement.fit(fit.pool).blockers for fit in near):
         return  # a gap, or only for now
-    if not is_for_another_system(placement) and not possible_other_pool(placement):
+    if not is_for_another_system(placement) and not caveat_of(placement, is_an_error=False):
         rows = blocker_rows(placement.fits, detailed_reason)
         nearest = fixes.nearest(workload, placement.fits)
         is_serverless = fixes.is_serverless(nearest)
         fix = "add a pool of real nodes" if is_serverless else fixes.unblock(workload, nearest)
-        yield Note(compose("It selects no pool, so it runs nowhere.", rows, fix=fix))
+        pool = "pool that can have a node" if near else "pool"
+        where = "only in the rest of the cluster" if on_another_pool(placement) else "nowhere"
+        yield Note(compose(f"It selects no {pool}, so it runs {where}.", rows, fix=fix))
 
 
 def _fix_for_gaps(workload: Workload, gaps: list[PoolFit]) -> str:

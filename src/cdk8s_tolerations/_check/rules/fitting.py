@@ -3,37 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from ..._nodes.labels import HOSTNAME, OLDER_NAMES, REAL_VALUES, REGION, ZONE
-from ..._nodes.pool import PoolFacts, facts_of
+from ..._nodes.labels import OLDER_NAMES, REAL_VALUES
+from ..._nodes.pool import facts_of
 from ..._placement.fit import (
-    Blocker,
     Doubt,
     Insufficient,
     NoNode,
     PoolFit,
     PossibleToleration,
-    Unclaimed,
     Unmet,
     Untolerated,
 )
 from ..._placement.placement import Placement
 from ..._placement.pod import Pod
-from ..._podspec.placeholders import placeholder_in
 from ..._podspec.selection import (
-    AFFINITY,
-    NODE_SELECTOR,
     NodeConstraint,
-    Term,
-    by_label,
-    conflict_in,
 )
-from ..._pools.platforms import POOL_LABELS, eks, is_start_up, karpenter, owner_of
-from ..._values.errors import listed
+from ..._pools.platforms import is_start_up
 from ..._values.quantity import is_extended
-from ..._values.requirement import NODE_NAME, Requirement, can_hold
 from .. import fixes
+from ..caveats import caveat_of, on_another_pool
 from ..findings import Note, compose
 from ..reasons import condition, detailed_reason, reason, shared
 from ..spelling import respelling
@@ -41,14 +31,10 @@ from ..workload import Workload
 from .tolerations import nearest_miss
 
 _FEW_POOLS = 3
-_FIELD_OF_SOURCE = {NODE_SELECTOR: "nodeSelector", AFFINITY: "affinity"}
 _PLUGIN = (
     " EKS, GKE and AKS tolerate a taint that is named after a requested resource: if that "
     "ExtendedResourceToleration plugin runs here, give the pools a platform, or pass the flag."
 )
-
-_BY_FARGATE = (Unclaimed(), Untolerated(eks.FARGATE_TAINT, is_ephemeral=False))
-_NODE_LIST = "the output of `kubectl get nodes -o yaml`"
 
 
 def unschedulable(workload: Workload) -> Iterator[Note]:
@@ -58,7 +44,7 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
         return
     if not placement.pools or placement.fits_somewhere or pod.is_daemon_set:
         return
-    if _caveat(workload):
+    if caveat_of(placement, is_an_error=_is_an_error(placement)):
         return
     if nearly := next(placement.nearly_fitting(), None):
         yield _nearly_fitting(workload, nearly)
@@ -67,18 +53,19 @@ def unschedulable(workload: Workload) -> Iterator[Note]:
     summary = "No pool fits, so its pods would not run."
     if excuse := _excuse(pod):
         summary = f"No pool fits. {excuse}"
-    if not placement.selects_a_pool:
+    if on_another_pool(placement):
+        summary = "None of these pools fits, though the rest of the cluster may."
+    elif not placement.selects_a_pool:
         summary += " If the pool that it selects exists, declare it."
     fix = fixes.unblock(workload, fixes.nearest(workload, fits))
-    message = compose(summary + _plugin_hint(pod, fits), _rows(pod, fits), fix=fix)
+    message = compose(summary + _plugin_hint(pod, fits), _rows(placement), fix=fix)
     yield Note(message, severity="warning" if excuse else None)
 
 
 def unconfirmed(workload: Workload) -> Iterator[Note]:
     placement, pod = workload.placement, workload.pod
     for problem in dict.fromkeys(pod.requests.unreadable):
-        unless = " unless its placeholder is filled in" if placeholder_in(problem) else ""
-        message = f"Its size is not judged, and the API server would refuse it{unless}. {problem}"
+        message = f"Its size is not judged, and the API server would refuse it. {problem}"
         yield Note(message, about=[problem])
     if placement.is_expected_to_fit or pod.refusal or not placement.pools:
         return
@@ -86,36 +73,15 @@ def unconfirmed(workload: Workload) -> Iterator[Note]:
         return
     if placement.fits_somewhere:
         yield _in_doubt(workload)
-    elif caveat := _caveat(workload):
+    elif caveat := caveat_of(placement, is_an_error=_is_an_error(placement)):
         summary = f"No pool fits, so it runs only if {caveat.condition}."
         otherwise = fixes.unblock(workload, fixes.nearest(workload, placement.fits))
         fix = f"if so, {caveat.fix}; if not, {otherwise}"
-        yield Note(compose(summary, _rows(pod, placement.fits), fix=fix), about=[caveat.condition])
+        yield Note(compose(summary, _rows(placement), fix=fix), about=[caveat.condition])
 
 
-def _caveat(workload: Workload) -> Caveat | None:
-    """Each cause of doubt found here turns `unschedulable` into `unconfirmed`."""
-    return possible_other_pool(workload.placement) or _by_a_foreign_policy(workload.placement)
-
-
-def _by_a_foreign_policy(placement: Placement) -> Caveat | None:
-    policies = placement.pod.site.mutated_by
-    if not policies or placement.pod.is_daemon_set:
-        return None
-    for fit in placement.fits:
-        fields = sorted(set(map(_field_behind, fit.blockers)))
-        if policies.keys() >= set(fields):
-            names = dict.fromkeys(f"{policies[one].kind} {policies[one].name}" for one in fields)
-            condition = f"{listed(list(names))} changes its {listed(fields)}"
-            return Caveat(condition, "pass the pods as they run, or ignore this rule here")
-    return None
-
-
-def _field_behind(blocker: Blocker) -> str:
-    """That of the pod spec which a policy would have to write, or "" if none would help."""
-    if isinstance(blocker, Unmet):
-        return _FIELD_OF_SOURCE.get(blocker.constraint.source, "")
-    return "tolerations" if isinstance(blocker, Untolerated) else ""
+def _is_an_error(placement: Placement) -> bool:
+    return not (placement.pod.is_daemon_set or _excuse(placement.pod))
 
 
 def _nearly_fitting(workload: Workload, fit: PoolFit) -> Note:
@@ -126,7 +92,7 @@ def _nearly_fitting(workload: Workload, fit: PoolFit) -> Note:
             fix += f"; if the node waits for these pods, {fixes.tolerate(workload, start_up)}"
     elif NoNode() not in fit.blockers:
         summary = "No pool fits, if the cluster heeds all that the manifests say."
-    rows = _rows(workload.pod, workload.placement.fits)
+    rows = _rows(workload.placement)
     return Note(compose(summary, rows, fix=fix), severity="warning")
 
 
@@ -210,140 +176,22 @@ def _plugin_hint(pod: Pod, fits: Sequence[PoolFit]) -> str:
     return ""
 
 
-def _rows(pod: Pod, fits: Sequence[PoolFit]) -> list[tuple[str, str]]:
-    rows = []
+def _rows(placement: Placement) -> list[tuple[str, str]]:
+    fits, rows = placement.fits, []
+    is_many = len(fits) > _FEW_POOLS
     # Where some rows will be cut, those of the pools that it selects must stay.
-    for fit in fits if len(fits) <= _FEW_POOLS else sorted(fits, key=lambda fit: len(fit.unmet)):
-        is_selected = not fit.unmet
+    for fit in sorted(fits, key=lambda fit: len(fit.unmet)) if is_many else fits:
+        if fit.unmet and is_many and placement.cluster.part:  # it may be meant for none of them
+            rows += [(fit.pool.name, reason(unmet)) for unmet in fit.unmet]
+            continue
         for blocker in fit.blockers:
             text = detailed_reason(blocker)
             # A failed synth ends with this text, long after the near-miss warning has scrolled by.
-            if is_selected and isinstance(blocker, Untolerated):
-                miss = nearest_miss(pod.own, blocker.taint)
+            if not fit.unmet and isinstance(blocker, Untolerated):
+                miss = nearest_miss(placement.pod.own, blocker.taint)
                 text += f"; its {miss[0]} just misses" if miss else ""
             rows.append((fit.pool.name, text))
     return shared(rows)
-
-
-class Caveat(NamedTuple):
-    """What would let a pod run after all, though no file shows it."""
-
-    condition: str
-    """Follows "it runs only if"."""
-    fix: str
-    """What to pass, to settle it."""
-
-
-_ON_A_NODE_GROUP = Caveat(
-    "there is a node group, such as Karpenter itself runs on",
-    f"pass that group's definition too, or {_NODE_LIST}",
-)
-
-
-def possible_other_pool(placement: Placement) -> Caveat | None:
-    """What must exist outside the files for the pod to run, such as a Fargate profile."""
-    pools = [facts_of(pool) for pool in placement.pools]
-    if _may_go_to_fargate(placement, pools):
-        return Caveat("a Fargate profile selects it", "add that profile to the pools")
-    if all(map(_is_karpenters, pools)):
-        wanted = (unmet.constraint.requirement for fit in placement.fits for unmet in fit.unmet)
-        if any(_is_for_a_node_group(requirement, pools) for requirement in wanted):
-            return _ON_A_NODE_GROUP
-    if any(placement.nearly_fitting()):  # which is likelier, and no error either
-        return None
-    if (address := max(pool.unread.hidden for pool in pools)) and not placement.pod.is_daemon_set:
-        return Caveat(f"it fits {address}, which the plan does not show", "check against the state")
-    if (rest := _rest_of_cluster(pools)) and _fits_a_plain_node(placement):
-        return rest
-    return next(_labels_from_boot(placement), None)
-
-
-def _is_karpenters(pool: PoolFacts) -> bool:
-    return pool.template is not None and karpenter.POOL_LABEL in pool.labels
-
-
-def _rest_of_cluster(pools: Sequence[PoolFacts]) -> Caveat | None:
-    """Why these pools are known to be only part of their cluster, if they are."""
-    has_nodes = any(pool.nodes or not pool.some_node.provisioner for pool in pools)
-    address = max(pool.unread.self_managed for pool in pools)
-    if address and not has_nodes:
-        condition = f"it fits a self-managed group, such as Terraform's {address}"
-        return Caveat(condition, f"declare that group in a pools file, or pass {_NODE_LIST}")
-    address = max(pool.unread.karpenter for pool in pools)
-    if address and not any(map(_is_karpenters, pools)):
-        condition = f"it fits a NodePool of Karpenter, which Terraform sets up in {address}"
-        return Caveat(condition, "pass the NodePools too")
-    # A cluster in Auto Mode needs no node for Karpenter.
-    built_in = (pool for pool in pools if pool.is_implied and pool.name in eks.AUTO_MODE_POOLS)
-    is_alone = all(map(_is_karpenters, pools)) and not has_nodes and not any(built_in)
-    return _ON_A_NODE_GROUP if is_alone else None
-
-
-def _fits_a_plain_node(placement: Placement) -> bool:
-    """One with no taint, no device, and no label but its OS, architecture and place."""
-    pod = placement.pod
-    devices = (
-        name for name, amount in pod.requests.amounts.items() if amount and is_extended(name)
-    )
-    spread_by = {_on_a_plain_node(spread.key).operator for spread in pod.spreads}
-    if pod.is_daemon_set or any(devices) or "DoesNotExist" in spread_by:
-        return False
-    added = pod.namespace_selector if placement.cluster.runs_namespace_plugins else ()
-    return any(map(_selects_a_plain_node, pod.selection.narrowed(added).terms))
-
-
-def _selects_a_plain_node(term: Term) -> bool:
-    return all(
-        can_hold([_on_a_plain_node(key), *(constraint.requirement for constraint in constraints)])
-        for key, constraints in by_label(term).items()
-    )
-
-
-def _on_a_plain_node(key: str) -> Requirement:
-    name = OLDER_NAMES.get(key, key)
-    if name in REAL_VALUES:
-        return Requirement(key, "In", REAL_VALUES[name])
-    return Requirement(
-        key, "Exists" if name in (ZONE, REGION, HOSTNAME, NODE_NAME) else "DoesNotExist"
-    )
-
-
-def _labels_from_boot(placement: Placement) -> Iterator[Caveat]:
-    """The groups that lack only labels which no pool declares, and which their boot may set."""
-    labels = placement.cluster.labels
-    for term in placement.pod.selection.terms:
-        # A key with a prefix is in doubt as it is, unless it is a provider's.
-        keys = [key for key in by_label(term) if "/" not in key and " " not in key]
-        keys = [key for key in keys if key not in POOL_LABELS and not labels.is_declared(key)]
-        if not keys or conflict_in(term):
-            continue
-        rest = tuple(constraint for constraint in term if constraint.requirement.key not in keys)
-        for pool in map(facts_of, placement.pools_if_selecting(rest)):
-            if pool.custom_boot and not pool.nodes:
-                condition = f"the {pool.custom_boot} of group {pool.name} sets {listed(keys)}"
-                yield Caveat(condition, f"declare that label on it, or pass {_NODE_LIST}")
-
-
-def _may_go_to_fargate(placement: Placement, pools: Sequence[PoolFacts]) -> bool:
-    pod, are_known = placement.pod, eks.are_profiles_known(pools)
-    for fit in () if pod.is_daemon_set else placement.fits:
-        if all(blocker in _BY_FARGATE for blocker in fit.blockers):
-            template = facts_of(fit.pool).template
-            if template and template.profile:
-                if template.profile.may_take(pod.identity, by_an_operator=bool(pod.site.path)):
-                    return True
-            elif not are_known:
-                return True
-    return False
-
-
-def _is_for_a_node_group(requirement: Requirement, pools: Sequence[PoolFacts]) -> bool:
-    key = requirement.key
-    if key.startswith("karpenter.sh/"):
-        return key in POOL_LABELS and requirement.operator == "DoesNotExist"
-    if key not in (*POOL_LABELS, eks.CAPACITY_TYPE, eks.COMPUTE_TYPE):
-        return False
-    return owner_of(key) is None or any(pool.platform in (None, owner_of(key)) for pool in pools)
 
 
 def is_for_another_system(placement: Placement) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-from ..._nodes.pool import facts_of
+from ..._manifests.resource import dig
+from ..._nodes.pool import NodePool, facts_of
 from ..._placement.admission import turns_off_default
 from ..._placement.fit import PoolFit
 from ..._placement.placement import Placement
@@ -58,21 +59,24 @@ def blanket_toleration(workload: Workload) -> Iterator[Note]:
 def _still_needed(workload: Workload, dropped: Collection[NormalizedToleration]) -> list[Taint]:
     """The taints that only these let it past: those of its pools, and of a node that starts."""
     pod = workload.pod
-    taints = [
-        taint
-        for pool in workload.placement.fitting_pools()
-        for taint in (*pool.taints, *facts_of(pool).some_node.taints)
-        if is_start_up(taint) or not is_ephemeral(taint)
-    ]
-    if pod.site.spec.get("hostNetwork") or any(one.key == NOT_READY for one in dropped):
-        taints += _BEFORE_THE_NETWORK
     kept = [toleration for toleration in pod.own if toleration not in dropped]
-    return [
-        taint
-        for taint in taints
-        if any(one.tolerates(taint) for one in dropped)
-        and not any(one.tolerates(taint) for one in kept)
-    ]
+
+    def needed(taints: Iterable[Taint]) -> list[Taint]:
+        passed = (taint for taint in taints if any(one.tolerates(taint) for one in dropped))
+        return [taint for taint in passed if not any(one.tolerates(taint) for one in kept)]
+
+    def needed_on(pool: NodePool) -> list[Taint]:
+        taints = (*pool.taints, *facts_of(pool).some_node.taints)
+        return needed(taint for taint in taints if is_start_up(taint) or not is_ephemeral(taint))
+
+    fits = [workload.placement.fit(pool) for pool in workload.placement.fitting_pools()]
+    taints = [taint for fit in fits for taint in needed_on(fit.pool)]
+    is_content = any(not fit.doubts and all(map(is_start_up, needed_on(fit.pool))) for fit in fits)
+    if is_content and not dig(pod.site.spec, "affinity", "nodeAffinity"):
+        taints = list(filter(is_start_up, taints))  # an open pool will do, and it names no other
+    if pod.site.spec.get("hostNetwork") or any(one.key == NOT_READY for one in dropped):
+        taints += needed(_BEFORE_THE_NETWORK)
+    return taints
 
 
 def ineffective_toleration(workload: Workload) -> Iterator[Note]:
@@ -165,8 +169,7 @@ def nearest_miss(
 
 def _meant_for(placement: Placement) -> Iterable[PoolFit]:
     if not placement.fits_somewhere:
-        selected = placement.blocked_only_by_taints()
-        return selected if placement.selects_a_pool else placement.with_untolerated_taints()
+        return placement.blocked_only_by_taints()
     selects = placement.pod.is_daemon_set or any(placement.pod.selection.terms)
     return placement.blocked_only_by_taints(certainly=True) if selects else ()
 

@@ -275,7 +275,7 @@ PLATFORM = Platform(
         runs_namespace_plugins=True,
     ),
     readers=[
-        Reader("az aks show", _is_cluster, each(_read_cluster)),
+        Reader("az aks show", _is_cluster, each(_read_cluster), cluster_name=("name",)),
         Reader(
             "az aks nodepool list",
             _is_pool,

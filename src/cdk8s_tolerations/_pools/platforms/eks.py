@@ -219,6 +219,7 @@ def _describing(command: str, wrapper: str, read: Callable[[Any], PoolFacts]) ->
         is_unmistakable=having(
             f"{wrapper}.{wrapper}Name", f"{wrapper}Arn", "scalingConfig", "taints", "selectors"
         ),
+        cluster_name=("clusterName", f"{wrapper}.clusterName"),
     )
 
 

@@ -134,6 +134,8 @@ def _is_cluster(resource: Resource) -> bool:
 
 
 PLATFORM = Platform(
-    readers=[Reader("an eksctl ClusterConfig", _is_cluster, each(_read))],
+    readers=[
+        Reader("an eksctl ClusterConfig", _is_cluster, each(_read), cluster_name=("metadata.name",))
+    ],
     pool_labels=(_POOL_LABEL,),
 )

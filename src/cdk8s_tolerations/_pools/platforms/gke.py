@@ -448,6 +448,7 @@ PLATFORM = Platform(
             "gcloud container clusters describe",
             _is_cluster,
             each(_read_cluster),
+            cluster_name=("name",),
             is_unmistakable=_is_from_gcloud,
         ),
         Reader(

@@ -109,6 +109,14 @@ def _is_group_or_cluster(resource: Resource) -> bool:
 
 
 PLATFORM = Platform(
-    readers=[Reader("a kOps InstanceGroup", _is_group_or_cluster, _read, spans_files=True)],
+    readers=[
+        Reader(
+            "a kOps InstanceGroup",
+            _is_group_or_cluster,
+            _read,
+            spans_files=True,
+            cluster_name=("metadata.labels.kops.k8s.io/cluster",),
+        )
+    ],
     pool_labels=(_POOL_LABEL,),
 )
