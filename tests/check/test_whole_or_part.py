@@ -87,7 +87,7 @@ def test_its_size_keeps_a_pod_off_a_part_as_a_taint_does():
     machine = {"key": "node.kubernetes.io/instance-type", "operator": "In", "values": ["m5.large"]}
     small["spec"]["template"]["spec"]["requirements"].append(machine)
     trainer = manifest(nodeSelector={"job": "etl"}, containers=[asking({"nvidia.com/gpu": 1})])
-    assert verdict(trainer, load_pools(small)) == ERROR
+    assert verdict(trainer, load_pools([small, karpenter_on("EC2NodeClass", "any")])) == ERROR
 
 
 def test_a_warning_stays_as_it_is_and_says_that_there_may_be_more():

@@ -156,7 +156,10 @@ def _place(  # noqa: PLR0913
     if found and namespace:
         added += [dig(found.data, "metadata", "annotations", key) for key in namespace.unreadable]
         added += namespace.invalid_defaults
-    if why := placeholder_reason(site.spec, *added):
+    bad_selectors = [] if is_patch else _selector_faults(site)
+    listed = site.spec.get("tolerations") or []
+    is_valid = not (is_patch or site.path or bad_selectors or faults) and len(own) == len(listed)
+    if why := placeholder_reason(site.spec, *added, is_valid=is_valid):
         pods_of = f"The pods of {site.path}" if site.path else "Its pods"
         not_judged = [f"{pods_of} are not placed, because {why}."]
         return _Placed(toleration_faults=() if site.path else faults, not_judged=not_judged)
@@ -164,7 +167,6 @@ def _place(  # noqa: PLR0913
         faults = [fault for fault in faults if not _is_merged_away(fault, runtime_class)]
     if site.merge_fault:
         faults = [Fault((*site.own.location, "tolerations"), site.merge_fault)]
-    bad_selectors = [] if is_patch else _selector_faults(site)
 
     if faults or any(fault.is_certain for fault in bad_selectors):
         pod.refusal = Refused(RejectionReason.TOLERATIONS if faults else RejectionReason.SELECTOR)

@@ -38,6 +38,7 @@ from .workload import (
 
 _Track = Callable[[Iterator[Manifest], int], Iterable[Manifest]]
 
+_ON_THE_OBJECT = (*MANIFEST_RULES.items(), *VALUES_RULES.items())
 _IGNORE_ANNOTATION = "cdk8s-tolerations/ignore-"
 
 
@@ -185,7 +186,7 @@ def report_on(
 
 
 def _notes(manifest: Manifest, index: WorkloadIndex) -> Iterator[tuple[str, Note]]:
-    for rule_id, rule in (*MANIFEST_RULES.items(), *VALUES_RULES.items()):
+    for rule_id, rule in _ON_THE_OBJECT:
         for note in rule.judge(manifest):
             yield rule_id, note
     for workload in manifest.workloads:

@@ -14,12 +14,15 @@ from .._values.requirement import Requirement
 
 _SEPARATOR = re.compile(r"[-_./]")
 _DIGITS = re.compile(r"[0-9]+")
+_MOST_MISSING = 6  # even a long key has no more separators to leave out
 _SHORTEST_WITH_TYPO = 4
 _SHORTEST_WITH_TWO_TYPOS = 12
 
 
 @lru_cache(maxsize=2**16)
 def is_misspelling(written: str, real: str) -> bool:
+    if abs(len(written) - len(real)) > _MOST_MISSING:
+        return False
     ours, theirs = _SEPARATOR.split(written.lower()), _SEPARATOR.split(real.lower())
     if "".join(ours) == "".join(theirs):
         return written != real

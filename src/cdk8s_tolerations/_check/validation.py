@@ -43,6 +43,7 @@ _PLACES = {
     **{field: ("affinity", field) for field in AFFINITIES},
 }
 _FIELDS = frozenset(_PLACES)
+_IN_A_POD_SPEC = _FIELDS - {*AFFINITIES}
 
 
 class _Walk:
@@ -140,6 +141,8 @@ class _Walk:
                 raise TolerationsError(f"{show(key)} has two {action} spreads. Keep one.")
             seen.add((key, action))
             self.pod_selector(written, at)
+            if GATED_FIELDS.isdisjoint(written):
+                return
             self.optional(lambda *_: _check_min_domains(written), written, "minDomains", at)
             for policy in _POLICIES:
                 self.optional(_check_policy, written, policy, at)
@@ -148,7 +151,7 @@ class _Walk:
 
     def pod_selector(self, owner: Mapping[str, Any], at: Location) -> None:
         self.optional(self.label_selector, owner, "labelSelector", at)
-        for field in _LABEL_KEYS:
+        for field in filter(owner.__contains__, _LABEL_KEYS):
             self.each(lambda key, at: _check_label_key(key, owner, at), owner, field, at)
 
     def label_selector(self, selector: Any, at: Location) -> None:
@@ -251,11 +254,10 @@ def misplaced_fields(
     data: dict[str, Any], pod_spec: tuple[str, ...], *, is_valid: bool
 ) -> list[tuple[Location, Location]]:
     """Where each stands, and where it should. `is_valid` is of those that stand in their place."""
-    spec = dig(data, *pod_spec)
-    in_place = sum(dig(spec, *place) is not None for place in _PLACES.values())
+    spec = as_mapping(dig(data, *pod_spec))
+    placed = [spec[field] for field in _IN_A_POD_SPEC if field in spec]
     # What passed validation has no unknown field, so there is no need to look into it.
-    sound = (dig(spec, "tolerations"), dig(spec, "affinity", "nodeAffinity")) if is_valid else ()
-    if count_keys(data, _FIELDS, *sound) == in_place:
+    if is_valid and count_keys(data, _FIELDS, *placed) == len(placed):
         return []
     found: list[tuple[Location, Location]] = []
     for location, mapping in mappings_in(data, *_PLACES):

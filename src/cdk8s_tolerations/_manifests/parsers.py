@@ -27,7 +27,7 @@ _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", 
 
 _BLANK = re.compile(r"[ \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
-_decode = json.JSONDecoder().raw_decode
+_decode = json.JSONDecoder(object_pairs_hook=len).raw_decode  # only to find where a value ends
 
 
 class MissingLibyamlError(Exception):

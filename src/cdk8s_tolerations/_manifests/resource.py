@@ -29,22 +29,18 @@ class Resource:
     """In an app: by site, the call that gave each scheduling entry. Worked out only if asked."""
     group_kind: str = field(init=False)
     """`group/Kind`, or the bare kind in the core group."""
+    name: str | None = field(init=False)
+    namespace: str | None = field(init=False)
 
     def __post_init__(self) -> None:
         group, slash, _version = self.api_version.rpartition("/")
         self.group_kind = f"{group}{slash}{self.kind}"
+        self.name = self._metadata("name") or self._metadata("generateName")
+        self.namespace = self._metadata("namespace")
 
     @property
     def is_manifest(self) -> bool:
         return bool(self.api_version and self.kind)
-
-    @property
-    def name(self) -> str | None:
-        return self._metadata("name") or self._metadata("generateName")
-
-    @property
-    def namespace(self) -> str | None:
-        return self._metadata("namespace")
 
     @property
     def namespace_or_default(self) -> str:

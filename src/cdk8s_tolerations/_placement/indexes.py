@@ -285,6 +285,8 @@ class TaintIndex:
         return self._matched_by_any(relevant)
 
     def is_matched_by(self, toleration: NormalizedToleration) -> bool:
+        if toleration.key and toleration.key not in self.keys:
+            return False
         if toleration.operator in ("Gt", "Lt"):
             return any(map(toleration.tolerates, self._extremes(toleration.key)))
         return bool(self.tolerated([toleration]))

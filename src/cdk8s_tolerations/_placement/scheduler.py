@@ -235,7 +235,7 @@ class Scheduler:
         return MachineFilter(self.cluster, term, meeting_each.possible)
 
     def _filter_for_each_label(self, term: Term) -> list[NodeFilter]:
-        return [self._label(tuple(constraints)) for constraints in by_label(term).values()]
+        return list(map(self._label, map(tuple, by_label(term).values())))
 
     def _make_spread_filter(self, key: str) -> NodeFilter:
         made = LabelFilter(self.cluster, [NodeConstraint(_SPREAD, Requirement(key, "Exists"))])

@@ -4,7 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .._manifests.resource import dig
 from .._values.errors import show
+from .._values.selectors import PREFERRED
+from .spread import spreads
 
 # Flux and envsubst fill in ${...} or $NAME, Tekton $(...), Helm, Argo and KServe {{...}}, and
 # Argo CD's Vault plugin <path:...>.
@@ -26,7 +29,16 @@ def placeholder_in(written: object) -> str | None:
     return None
 
 
-def placeholder_reason(spec: Mapping[str, Any], *added: object) -> str | None:
-    """`added` is what other objects give to the pod's scheduling fields."""
-    text = placeholder_in([*map(spec.get, _FIELDS), *added])
+def placeholder_reason(
+    spec: Mapping[str, Any], *added: object, is_valid: bool = False
+) -> str | None:
+    """`added` is what other objects give to the pod's scheduling fields.
+
+    If those fields are valid, one can stand only where the API server takes any text.
+    """
+    if is_valid:
+        preferred = dig(spec.get("affinity"), "nodeAffinity", PREFERRED)
+        text = placeholder_in([preferred, *(spread.key for spread in spreads(spec)), *added])
+    else:
+        text = placeholder_in([*map(spec.get, _FIELDS), *added])
     return text and f"{show(text)} is a placeholder, which is filled in later"

@@ -158,7 +158,7 @@ def read_term(term: object, source: str = AFFINITY) -> Term:
 def _requirement(written: dict[str, Any], field: str | None) -> Requirement | None:
     key, operator = field or written.get("key"), written.get("operator")
     values = tuple(as_list(written.get("values")))
-    if isinstance(key, str) and operator in OPERATORS and set(map(type, values)) <= {str}:
+    if isinstance(key, str) and operator in OPERATORS and {str}.issuperset(map(type, values)):
         return Requirement(key, operator, values)
     return None
 

@@ -90,7 +90,8 @@ def hard_spreads(spec: Mapping[str, Any]) -> list[Spread]:
 
 def anti_affinities(spec: Mapping[str, Any], namespace: str) -> list[AntiAffinity]:
     """The required and the preferred terms that can apply to the workload's own pods."""
-    anti_affinity = dig(spec.get("affinity"), "podAntiAffinity")
+    if not (anti_affinity := dig(spec.get("affinity"), "podAntiAffinity")):
+        return []
     preferred = (dig(one, "podAffinityTerm") for one in as_list(dig(anti_affinity, PREFERRED)))
     terms = [(term, True) for term in as_list(dig(anti_affinity, REQUIRED))]
     terms += ((term, False) for term in preferred)
@@ -117,6 +118,8 @@ def limits_on_itself(
 
 def picks(limit: AntiAffinity | Spread, labels: Mapping[str, Any]) -> bool:
     """Whether its selector picks pods with these labels."""
+    if labels and limit.written.get("labelSelector") == {"matchLabels": labels}:
+        return True  # the usual case, and quick to tell
     wanted = pod_requirements(limit.written)
     if wanted is None or not all(one.allows(labels.get(one.key)) for one in wanted):
         return False

@@ -19,8 +19,8 @@ _MAPPINGS = (dict, Mapping)  # an abstract class is slow to test for
 _NAME_RULE = 'up to 63 ASCII letters, digits, "-", "_" or ".", with a letter or digit at each end'
 
 # Manifests repeat a few keys and values thousands of times.
-_is_key = lru_cache(maxsize=2**12)(lambda text: bool(_KEY.fullmatch(text)))
-_is_value = lru_cache(maxsize=2**12)(lambda text: bool(_VALUE.fullmatch(text)))
+_is_key = lru_cache(maxsize=2**12)(_KEY.fullmatch)
+_is_value = lru_cache(maxsize=2**12)(_VALUE.fullmatch)
 DNS_SUBDOMAIN = re.compile(
     r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 )
@@ -39,7 +39,7 @@ def check_text(given: object, field: str) -> str:
 
 
 def check_key(given: object, field: str = "key") -> str:
-    key = check_text(given, field)
+    key = given if type(given) is str else check_text(given, field)
     if _is_key(key):
         return key
     remedy = f'Use {_NAME_RULE}, after an optional lower-case DNS prefix such as "example.com/".'
@@ -49,7 +49,7 @@ def check_key(given: object, field: str = "key") -> str:
 
 
 def check_value(given: object, field: str = "value") -> str:
-    value = check_text(given, field)
+    value = given if type(given) is str else check_text(given, field)
     if _is_value(value):
         return value
     raise TolerationsError(f"{field}={show(value)} is not a valid value. Use {_NAME_RULE}.")

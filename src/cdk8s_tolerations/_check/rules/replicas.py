@@ -42,10 +42,8 @@ def too_few_nodes(workload: Workload) -> Iterator[Note]:
     if not placement.fits_somewhere or pod.other_scheduler:
         return
     keeps_apart = dig(pod.site.spec.get("affinity"), "podAntiAffinity")
-    if not keeps_apart and not any(
-        map(placement.replica_limit, pod.spreads)
-    ):  # quick, and the usual case
-        return
+    if not keeps_apart and not any(map(placement.replica_limit, pod.spreads)):
+        return  # the usual case, and quick to tell
     for replica_limit, limit in sorted(_rooms(placement), key=lambda pair: pair[0].replicas):
         if replica_limit.replicas < replicas:
             summary = f"Only {replica_limit.replicas:,} of its {replicas:,} replicas can run."
