@@ -14,10 +14,13 @@ CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel co
 INTEGRATION := tests/cli/test_app.py tests/cli/test_uv_project.py tests/ci tests/test_types.py tests/test_examples.py
 PYTEST := .venv/bin/pytest -n auto --dist loadgroup
 
-.PHONY: synth test integration bytecode lint helm actionlint conformance installs bench
+.PHONY: synth docs test integration bytecode lint helm actionlint conformance installs bench
 
 synth: $(VENV) $(NODE)
 	node_modules/.bin/cdk8s synth --no-check-upgrade
+
+docs: $(VENV)
+	.venv/bin/python scripts/write_api.py
 
 test: bytecode $(NODE)
 	$(PYTEST) $(addprefix --ignore=,$(INTEGRATION)) $(PYTEST_FLAGS)

@@ -8,6 +8,7 @@ import functools
 import inspect
 import itertools
 import re
+import typing
 
 import pytest
 from support import ROOT
@@ -70,6 +71,9 @@ def manual(name, thing):
 
 
 def class_manual(name, cls):
+    if typing.Protocol in cls.__bases__:  # its members are another library's
+        yield name, cls.__doc__, []
+        return
     is_made_by_users = "__init__" in vars(cls) and not dataclasses.is_dataclass(cls)
     is_generated = (cls.__doc__ or "").startswith(f"{cls.__name__}(")  # as by a dataclass
     arguments = arguments_of(cls.__init__) if is_made_by_users else []

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import inspect
 import pkgutil
+import typing
 
 from support import DATA
 
@@ -28,7 +29,7 @@ def signature(function):
 def describe(name, thing):
     if inspect.isfunction(thing):
         yield f"{name}{signature(thing)}"
-    elif not inspect.isclass(thing):
+    elif not inspect.isclass(thing) or typing.Protocol in thing.__bases__:
         yield name
     elif issubclass(thing, enum.Enum):
         yield from (f"{name}.{member.name} = {member}" for member in thing)

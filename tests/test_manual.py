@@ -32,7 +32,7 @@ def links_in(page):
 
 
 def test_every_link_leads_somewhere():
-    links = [link for page in PAGES for link in links_in(page)]
+    links = [link for page in [*PAGES, ROOT / "API.md"] for link in links_in(page)]
     assert [target for target, _ in links if not target.exists()] == []
     to_headings = [(target, anchor) for target, anchor in links if anchor]
     assert to_headings

@@ -7,31 +7,65 @@ import typing as _typing
 
 from . import presets
 from ._manifests import scalars as _scalars
-from ._nodes.pool import NodePool
+from ._manifests.parsed import Documents
+from ._nodes.pool import NodePool, PlatformName, Pools
 from ._values.enums import TaintEffect, TolerationOperator
 from ._values.errors import SchedulingWarning, TolerationsError
-from ._values.fields import TolerationJson
-from ._values.items import TolerationLike
-from ._values.taint import Taint
-from ._values.toleration import Preset, Toleration, eviction_delay
+from ._values.fields import Cdk8sDuration, DurationLike, TolerationJson
+from ._values.items import (
+    ConstructLike,
+    ForeignTaint,
+    ForeignToleration,
+    LabeledNodeLike,
+    NamedNodeLike,
+    NodeTaintQueryLike,
+    OneToleration,
+    PoolLike,
+    TaintedNodeLike,
+    TolerationLike,
+    TopologyLike,
+)
+from ._values.taint import Taint, TaintLike
+from ._values.toleration import NodesLike, Preset, Toleration, eviction_delay
 
 __all__ = [
+    "Cdk8sDuration",
+    "ConstructLike",
+    "CustomResources",
+    "Documents",
+    "DurationLike",
     "Finding",
+    "ForeignTaint",
+    "ForeignToleration",
+    "LabeledNodeLike",
+    "NamedNodeLike",
     "NodePool",
+    "NodeTaintQueryLike",
+    "NodesLike",
+    "NotJudged",
+    "OneToleration",
     "PlacementCheck",
+    "PlatformName",
+    "PodsLike",
+    "PoolLike",
+    "Pools",
     "Preset",
     "Report",
     "Scheduling",
     "SchedulingPolicy",
     "SchedulingWarning",
+    "Severity",
     "Taint",
     "TaintEffect",
+    "TaintLike",
+    "TaintedNodeLike",
     "Toleration",
     "TolerationJson",
     "TolerationLike",
     "TolerationOperator",
     "TolerationScope",
     "TolerationsError",
+    "TopologyLike",
     "check",
     "eviction_delay",
     "load_pools",
@@ -43,11 +77,15 @@ _scalars.register_representers()
 # These wait until they are asked for: importing cdk8s starts a Node process,
 # and an app that only adds tolerations need not load the check.
 _DEFERRED = {
+    "CustomResources": "._workloads.registry",
     "Finding": "._check.findings",
+    "NotJudged": "._check.findings",
     "PlacementCheck": "._cdk8s.placement_check",
+    "PodsLike": "._cdk8s.scheduling",
     "Report": "._check.report",
     "Scheduling": "._cdk8s.scheduling",
     "SchedulingPolicy": "._cdk8s.scheduling_policy",
+    "Severity": "._check.findings",
     "TolerationScope": "._cdk8s.scheduling",
     "check": "._check.run",
     "load_pools": "._pools.load",
@@ -55,12 +93,13 @@ _DEFERRED = {
 
 if _typing.TYPE_CHECKING:
     from ._cdk8s.placement_check import PlacementCheck
-    from ._cdk8s.scheduling import Scheduling, TolerationScope
+    from ._cdk8s.scheduling import PodsLike, Scheduling, TolerationScope
     from ._cdk8s.scheduling_policy import SchedulingPolicy
-    from ._check.findings import Finding
+    from ._check.findings import Finding, NotJudged, Severity
     from ._check.report import Report
     from ._check.run import check
     from ._pools.load import load_pools
+    from ._workloads.registry import CustomResources
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,7 +4,7 @@
 Those for accelerators have none, nor has `SPOT`: no label serves on every cloud.
 """
 
-from ._values.fields import Duration as _Duration
+from ._values.fields import DurationLike as _DurationLike
 from ._values.fields import to_seconds as _to_seconds
 from ._values.syntax import check_name as _check_name
 from ._values.toleration import Preset as _Preset
@@ -227,7 +227,7 @@ drained, and is never moved off a dead one.
 """
 
 
-def failover(after: _Duration) -> _Preset:
+def failover(after: _DurationLike) -> _Preset:
     """Leave a not-ready or unreachable node after this long, in place of the default 300 s.
 
     Args:

@@ -293,3 +293,16 @@ def test_a_requirement_is_printed_once():
     pools = [*load_pools(karpenter_on("EC2NodeClass", "k", (family, "In", "c6g", "c7g"))), DB]
     said = message(manifest(nodeSelector={"node.kubernetes.io/instance-type": "r5.large"}), pools)
     assert said.count(f"{family} In (c6g, c7g)") == 1
+
+
+def test_a_policy_that_only_speaks_of_a_field_hides_no_error():
+    mutate = nest("patchStrategicMerge.metadata.annotations.note", "see the tolerations page")
+    head = {"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy", "metadata": {"name": "p"}}
+    assert verdict(ON_DB, [DB], head | {"spec": {"rules": [{"mutate": mutate}]}}) == ERROR
+
+
+def test_a_policy_whose_annotation_is_out_of_range_is_foreign():
+    chart = cdk8s.Testing.chart()
+    SchedulingPolicy(chart, "p", namespaces=["default"]).prefer(DB)
+    edited = json.dumps(chart.to_json()).replace('weight\\": 100', 'weight\\": 1e999')
+    assert verdict(ON_DB, [DB], *json.loads(edited)) == DOUBT

@@ -245,3 +245,14 @@ def test_an_app_that_names_its_output_folder_leaves_it_as_it_was(tmp_path):
     before = deployed.read_bytes(), deployed.stat().st_mtime_ns
     assert as_json("check", "--app", tmp_path)[1]["errors"] == 1
     assert (deployed.read_bytes(), deployed.stat().st_mtime_ns) == before
+
+
+def test_an_app_line_that_empties_the_output_folder_loses_nothing(tmp_path):
+    for state in ("old", "new"):
+        save(tmp_path / state / "python-api.yaml", manifest())
+        line = "rm -r dist; mkdir $CDK8S_OUTDIR; cp python-api.yaml $CDK8S_OUTDIR"
+        (tmp_path / state / "cdk8s.yaml").write_text(f"app: {line}")
+        kept = save(tmp_path / state / "dist/charts/notes.txt", "kept")
+    flags = ["--base-app", tmp_path / "old", "--nodes", save(tmp_path / "pools.yaml", POOLS)]
+    assert as_json("diff", "--app", tmp_path / "new", *flags)[0] == 0
+    assert kept.read_text().startswith("kept")

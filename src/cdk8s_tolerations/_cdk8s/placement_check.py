@@ -238,7 +238,7 @@ def policy_faults(plan: Plan) -> Iterator[str]:
     earlier = PolicyIndex()
     for other in (found for found in policies if found.policy.pin):
         namespaces, labels = other.policy.namespaces, other.policy.pod_labels
-        sharing = {one.manifest: one for at in namespaces for one in earlier.may_take(at, labels)}
+        sharing = {one.manifest: one for at in namespaces for one in earlier.may_match(at, labels)}
         for one in sharing.values():
             clusters, others = (clusters_of(found.manifest, checks) for found in (one, other))
             if not (clusters and others and clusters.isdisjoint(others)):

@@ -12,7 +12,13 @@ from .._nodes.pool import NodePool
 from .._scheduling.calls import Colocate, Origin, Separate, Targets
 from .._scheduling.scopes import ScopeCalls
 from .._values.frozen import FrozenList
-from .._values.items import LabeledNode, NamedNode, TolerationLike, Topology, flatten_unordered
+from .._values.items import (
+    LabeledNodeLike,
+    NamedNodeLike,
+    TolerationLike,
+    TopologyLike,
+    flatten_unordered,
+)
 from .._values.toleration import NodesLike, Preset, Toleration
 from .._workloads.built_in import check_custom_kind
 from .._workloads.registry import CustomResources, PodPath, read_entries
@@ -214,7 +220,7 @@ class Scheduling:
 
     def attract(
         self,
-        node: NodesLike | LabeledNode,
+        node: NodesLike | LabeledNodeLike,
         *,
         weight: int | None = None,
         override: bool = False,
@@ -250,7 +256,7 @@ class Scheduling:
 
     def avoid(
         self,
-        node: NodesLike | LabeledNode,
+        node: NodesLike | LabeledNodeLike,
         *,
         weight: int | None = None,
         kinds: Iterable[str] | None = None,
@@ -280,7 +286,7 @@ class Scheduling:
 
     def spread(
         self,
-        *topologies: str | Topology,
+        *topologies: str | TopologyLike,
         max_skew: int = 1,
         required: bool = False,
         kinds: Iterable[str] | None = None,
@@ -316,7 +322,7 @@ class Scheduling:
         self,
         pods: PodsLike,
         *,
-        topology: str | Topology = "hostname",
+        topology: str | TopologyLike = "hostname",
         weight: int | None = None,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
@@ -351,7 +357,7 @@ class Scheduling:
         self,
         pods: PodsLike | None = None,
         *,
-        topology: str | Topology = "hostname",
+        topology: str | TopologyLike = "hostname",
         weight: int | None = None,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,
@@ -381,7 +387,7 @@ class Scheduling:
 
     def assign(
         self,
-        node: str | NamedNode,
+        node: str | NamedNodeLike,
         *,
         kinds: Iterable[str] | None = None,
         names: Iterable[str] | None = None,

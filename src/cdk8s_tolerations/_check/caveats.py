@@ -26,7 +26,10 @@ class Caveat(NamedTuple):
 
 
 def caveat_of(placement: Placement, *, is_an_error: bool) -> Caveat | None:
-    """Against a part, a warning stays as it is, unless the pod names another kind of pool."""
+    """That the pools are only a part of the cluster is a caveat for an error.
+
+    For a warning it is one only if the pod names another kind of pool.
+    """
     if _may_go_to_fargate(placement, [facts_of(pool) for pool in placement.pools]):
         return Caveat("a Fargate profile selects it", "add that profile to the pools")
     if any(placement.nearly_fitting()):  # which is likelier, and no error either
@@ -81,7 +84,7 @@ def _is_kept_off(term: Term, placement: Placement) -> bool:
         ]
         if not all(any(fact.allows(value) for fact in stated) for value in values):
             continue
-        # No other pool has its name. Another may have its labels, and what it lacks.
+        # No other pool has its name, but another may have its labels and the rest of the term.
         is_by_name = key in POOL_LABELS and operator == "In"
         is_there = is_by_name or any(pool.name in suitable for pool in asked)
         blockers = (one for pool in asked for one in placement.fit(pool).blockers)

@@ -178,7 +178,7 @@ def _place(  # noqa: PLR0913
         source.name,
         bool(resource.construct_path) and context.object_index.has_namesake(resource),
     )
-    is_own_list = site.merge_fault or not holder.reference  # or its own object has the finding
+    is_own_list = site.merge_fault or not holder.reference  # else the referenced object reports it
     return _Placed([workload], faults if is_own_list else (), bad_selectors)
 
 

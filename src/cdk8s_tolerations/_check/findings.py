@@ -9,6 +9,7 @@ from .._values.errors import printable
 from .._values.requirement import Requirement
 
 Severity: TypeAlias = Literal["error", "warning"]
+"""An error is certain, and a warning is not."""
 
 _WIDEST_LABEL = 24
 _FIX = "\nfix "
@@ -48,7 +49,14 @@ class Finding:
 
 @dataclass(frozen=True)
 class NotJudged:
-    """An object that makes pods which were not placed, and why."""
+    """An object that makes pods which were not placed, and why.
+
+    Attributes:
+        kind: The object's kind, or `"Chart"` or `"File"` for a template.
+        namespace: The namespace that the object states.
+        name: The object's name, or the template's path.
+        reason: For people. Its wording can change.
+    """
 
     kind: str
     namespace: str | None
@@ -57,6 +65,7 @@ class NotJudged:
 
     @property
     def title(self) -> str:
+        """Its kind, namespace and name, as a report prints them."""
         return title(self.kind, self.namespace, self.name)
 
     def __str__(self) -> str:

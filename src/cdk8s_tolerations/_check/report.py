@@ -2,26 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from .._manifests.resource import Resource
 from .._placement.cluster import Cluster
 from .._values.errors import TolerationsError, counted, listed, printable, show, suggest
+from .._values.items import ConstructLike
 from .._workloads.sites import named_layers
 from .findings import Finding, NotJudged, by_cause, headings, not_judged_paragraphs
 from .workload import Workload
-
-
-class _Node(Protocol):
-    @property
-    def path(self) -> str: ...
-
-
-class Construct(Protocol):
-    """Known by its shape, since importing cdk8s would start Node."""
-
-    @property
-    def node(self) -> _Node: ...
 
 
 class Topic(NamedTuple):
@@ -38,8 +27,7 @@ class Report:
     Attributes:
         findings: In the order of the manifests.
         silenced: How many more findings were ignored.
-        not_judged: The objects that make pods which were not placed, each with its `kind`,
-            `namespace`, `name` and `reason`.
+        not_judged: The objects that make pods which were not placed.
     """
 
     findings: list[Finding]
@@ -49,7 +37,7 @@ class Report:
     _topics: Mapping[Finding, Topic] = field(default_factory=dict, repr=False, compare=False)
     _cluster: Cluster = field(default_factory=lambda: Cluster([]), repr=False, compare=False)
 
-    def pools_for(self, workload: str | Construct, *, site: str | None = None) -> list[str]:
+    def pools_for(self, workload: str | ConstructLike, *, site: str | None = None) -> list[str]:
         """The names of the pools where a workload fits or may fit.
 
         Args:
@@ -118,13 +106,13 @@ def named(workloads: Sequence[Workload], name: str) -> list[Workload]:
     raise TolerationsError(f"No workload is named {show(name)}. {hint}")
 
 
-def _sites_of(workloads: Sequence[Workload], asked: str | Construct) -> list[Workload]:
+def _sites_of(workloads: Sequence[Workload], asked: str | ConstructLike) -> list[Workload]:
     if isinstance(asked, str):
         return _only(named(workloads, asked), show(asked))
     return _within(workloads, asked)
 
 
-def _within(workloads: Sequence[Workload], construct: Construct) -> list[Workload]:
+def _within(workloads: Sequence[Workload], construct: ConstructLike) -> list[Workload]:
     if not isinstance(path := getattr(getattr(construct, "node", None), "path", None), str):
         raise TolerationsError(f"{show(construct)} is no workload. Give its name or its construct.")
     label = f"[{path or 'app'}]"

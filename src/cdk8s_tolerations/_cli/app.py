@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from .._manifests.resource import dig
 from .._values.errors import TolerationsError, printable, within
 
 _LINES_OF_A_FAILURE = 30
+_PYTHON = re.compile(r"(^|[\s/])python[0-9.]*\s")
 _SETTINGS = "cdk8s.yaml"
 
 
@@ -69,7 +71,7 @@ class App(NamedTuple):
             variables["CDK8S_TOLERATIONS_CHECKOUTS"] = json.dumps(
                 [own_root, other_root, receipt], default=str
             )
-        with _left_as_it_was(self.output, scratch / "kept"):
+        with _left_as_it_was(self, scratch / "kept"):
             done = subprocess.run(
                 self.command,
                 shell=isinstance(self.command, str),
@@ -89,7 +91,8 @@ class App(NamedTuple):
             apps = [
                 AppSnapshot.from_json(one.read_text("utf-8")) for one in sorted(snapshots.iterdir())
             ]
-        if own_root != other_root and not receipt.exists() and (apps or "python" in self.command):
+        is_python = apps or _PYTHON.search(str(self.command))
+        if own_root != other_root and is_python and not receipt.exists():
             raise TolerationsError(
                 f"{self.name} may have imported the other checkout's code, since its Python "
                 "ignores PYTHONPATH. Run it without -E, -I or -S, and add to that variable."
@@ -116,15 +119,17 @@ def _checkouts(one: Path, other: Path) -> tuple[Path, Path]:
 
 
 @contextmanager
-def _left_as_it_was(output: Path, copy: Path) -> Iterator[None]:
-    """An app that is not ours to redirect may name its output folder outright."""
+def _left_as_it_was(app: App, copy: Path) -> Iterator[None]:
+    """An `app:` line may name its output folder outright, or empty it."""
+    is_only_for_output = not app.folder.is_relative_to(app.output.resolve())
 
     def files() -> dict[Path, int]:
-        return {file: file.stat().st_mtime_ns for file in output.rglob("*.k8s.yaml")}
+        found = app.output.rglob("*") if is_only_for_output else app.output.glob("*.k8s.yaml")
+        return {file: file.stat().st_mtime_ns for file in found if file.is_file()}
 
     before = files()
+    copy.mkdir()
     for number, file in enumerate(before):
-        copy.mkdir(exist_ok=True)
         shutil.copy2(file, copy / str(number))
     try:
         yield
@@ -134,4 +139,5 @@ def _left_as_it_was(output: Path, copy: Path) -> Iterator[None]:
             file.unlink()
         for number, file in enumerate(before):
             if after.get(file) != before[file]:
+                file.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(copy / str(number), file)

@@ -130,7 +130,7 @@ def _eviction(evicted: Evicted, quote: _Quote) -> str:
     else:
         when = f"after {evicted.after_seconds:,} s" if evicted.after_seconds else "at once"
         sentence = f"is evicted from {pool} {when}, by {taints}"
-    return sentence + (", if any still run there." if evicted.is_if_still_there else ".")
+    return sentence + (", if any still run there." if evicted.is_doubtful else ".")
 
 
 def _summary(comparison: Comparison) -> str:
@@ -206,7 +206,7 @@ def _entries(comparison: Comparison) -> dict[str, Iterable[dict[str, object]]]:
                 "loses": change.loses,
                 "evicted": [
                     {"pool": one.pool, "after_seconds": one.after_seconds}
-                    | ({"if_still_there": True} if one.is_if_still_there else {})
+                    | ({"if_still_there": True} if one.is_doubtful else {})
                     for one in change.evicted
                 ],
             }

@@ -17,7 +17,7 @@ from .._scheduling.scopes import label
 from .evictions import Evicted, NewTaints, evictions
 from .fields import (
     FieldChange,
-    Part,
+    FieldHolder,
     changes_in,
     field_changes,
     listed_as_not_judged,
@@ -155,8 +155,10 @@ def compare(old: State, new: State, *, assumes_pools: bool = False) -> Compariso
     ]
     old_subjects = subjects_of(before, new_sites, new_taints.successors)
     new_subjects = subjects_of(after, {}, {})
-    told = {subject.resource for subject, _ in edits} | {one.subject.resource for one in changes}
-    told |= {
+    reported = {subject.resource for subject, _ in edits} | {
+        one.subject.resource for one in changes
+    }
+    reported |= {
         one.resource
         for report in (before, after)
         for one in workloads_of(report)
@@ -173,7 +175,7 @@ def compare(old: State, new: State, *, assumes_pools: bool = False) -> Compariso
         list(changes_in("ignore", _silences(old), _silences(new)))
         if old.settings and new.settings
         else [],
-        list(_other_changes(objects, told, [pool for pool, _ in edited_pools])),
+        list(_other_changes(objects, reported, [pool for pool, _ in edited_pools])),
         _order(placements, changes) if edited_pools else Order(),
         assumes_pools and bool(old_pools) and not edited_pools,
     )
@@ -181,17 +183,17 @@ def compare(old: State, new: State, *, assumes_pools: bool = False) -> Compariso
 
 def _other_changes(
     objects: Iterable[tuple[Resource | None, Resource | None, bool]],
-    told: Collection[Resource],
+    reported: Collection[Resource],
     edited_pools: Iterable[PoolFacts],
 ) -> Iterator[Resource]:
-    """`told` also has the built-in workloads that were judged, whose silence is a judgement."""
+    """`reported` also has the built-in workloads that were judged, which need no mention."""
     pools = {(pool.file, name) for pool in edited_pools for name in (pool.name, None)}
     for old, new, _ in objects:
         resource = new or old
         if (
             resource is None
             or old is new
-            or resource in told
+            or resource in reported
             or (resource.origin, resource.name) in pools
         ):
             continue
@@ -243,10 +245,10 @@ class _Fitting(NamedTuple):
     pools: list[str]
 
 
-def _fitting(report: Report, other: Report) -> Callable[[Part | None], _Fitting | None]:
+def _fitting(report: Report, other: Report) -> Callable[[FieldHolder | None], _Fitting | None]:
     without = cache(partial(pools_without, cluster=cluster_of(report), other=cluster_of(other)))
 
-    def of(part: Part | None) -> _Fitting | None:
+    def of(part: FieldHolder | None) -> _Fitting | None:
         if not part or not part.workload:
             return None
         placement, pools = part.workload.placement, part.workload.pools

@@ -22,7 +22,7 @@ class TaintChange(NamedTuple):
     """As it is in the new state."""
     had: tuple[Taint, ...]
     gained: tuple[Taint, ...]
-    closed_by: tuple[Taint, ...]
+    no_schedule: tuple[Taint, ...]
     """The NoSchedule taints that they had, which leave older pods running."""
 
 
@@ -50,11 +50,11 @@ class NewTaints:
             has += taints_of.get(node.name, ()) if isinstance(node, Node) else ()
             gained = dict.fromkeys(taint for taint in has if _evicts(taint) and taint not in had)
             if gained and position not in empty:
-                closed_by = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")
-                positions[TaintChange(new_pool, had, tuple(gained), closed_by)].append(position)
+                no_schedule = tuple(taint for taint in node.taints if taint.effect == "NoSchedule")
+                positions[TaintChange(new_pool, had, tuple(gained), no_schedule)].append(position)
         self.nodes = {change: node_set(members) for change, members in positions.items()}
         """The old nodes that each happens to."""
-        self.on_closed_nodes = [change for change in self.nodes if change.closed_by]
+        self.on_closed_nodes = [change for change in self.nodes if change.no_schedule]
 
 
 def _evicts(taint: Taint) -> bool:
@@ -68,7 +68,7 @@ class Evicted(NamedTuple):
     """`None` where the nodes are replaced, in their provisioner's own time."""
     is_avoidable: bool
     """Whether the new manifests would survive, so that applying them first is enough."""
-    is_if_still_there: bool
+    is_doubtful: bool
     """Whether only pods that are older than the pool's NoSchedule taint can be on it."""
 
 
@@ -85,12 +85,12 @@ def evictions(before: Placement, after: Placement | None, new: NewTaints) -> Ite
             if eviction := _eviction(before.pod.admitted, change):
                 found[change.pool].append((is_doubtful, *eviction))
     for pool, cases in found.items():
-        is_if_still_there, seconds, taints = min(cases, key=lambda case: case[:2])
+        is_doubtful, seconds, taints = min(cases, key=lambda case: case[:2])
         template = facts_of(pool).template
         maker = template and template.provisioner
         when = None if maker and maker.replaces_edited_nodes else seconds
         is_avoidable = after is not None and _survives(after, pool, taints)
-        yield Evicted(pool.name, taints, when, is_avoidable, is_if_still_there)
+        yield Evicted(pool.name, taints, when, is_avoidable, is_doubtful)
 
 
 def _left_behind(placement: Placement, new: NewTaints) -> list[TaintChange]:
@@ -100,7 +100,7 @@ def _left_behind(placement: Placement, new: NewTaints) -> list[TaintChange]:
         change
         for change in new.on_closed_nodes
         if seconds_to_eviction(tolerations, change.had) is None
-        and not all(_tolerates(tolerations, taint) for taint in change.closed_by)
+        and not all(_tolerates(tolerations, taint) for taint in change.no_schedule)
     ]
     fits = placement.blocked_only_by_taints() if closed else ()
     suitable = {new.successors.get(fit.pool.name) for fit in fits}

@@ -63,7 +63,7 @@ class FieldChange(NamedTuple):
     new: Sequence[str]
 
 
-class Part(NamedTuple):
+class FieldHolder(NamedTuple):
     """A place in an object that has scheduling fields."""
 
     path: str | None
@@ -82,12 +82,12 @@ class Part(NamedTuple):
         return *self.identity(), *entries
 
 
-def judged_part(workload: Workload) -> Part:
+def judged_part(workload: Workload) -> FieldHolder:
     site = workload.site
-    return Part(site.path, site.own.names, site.spec, workload)
+    return FieldHolder(site.path, site.own.names, site.spec, workload)
 
 
-def field_changes(old: Part | None, new: Part | None) -> Iterator[FieldChange]:
+def field_changes(old: FieldHolder | None, new: FieldHolder | None) -> Iterator[FieldChange]:
     before, after = old.fields if old else {}, new.fields if new else {}
     is_judged = any(part.workload for part in (old, new) if part)
     for name in FIELDS:
@@ -228,7 +228,7 @@ def changes_in(field: str, old: Sequence[str], new: Sequence[str]) -> Iterator[F
         )
 
 
-def other_parts(resource: Resource, judged: Sequence[Workload]) -> Iterator[Part]:
+def other_parts(resource: Resource, judged: Sequence[Workload]) -> Iterator[FieldHolder]:
     """The scheduling fields that no judged pod has, as in the values of a chart or in a patch."""
     seen = {layer.location for one in judged for layer in one.site.layers}
     pending: list[tuple[Any, Location, tuple[str, ...]]] = [(resource.data, (), ())]
@@ -241,12 +241,12 @@ def other_parts(resource: Resource, judged: Sequence[Workload]) -> Iterator[Part
         elif isinstance(node, dict):
             fields = {name: node[name] for name in FIELDS if name in node} | _setting(node)
             if fields and at not in seen:
-                yield Part(dotted(at) or None, names, fields)
+                yield FieldHolder(dotted(at) or None, names, fields)
             for key in (key for key in node if key not in (*fields, *_COPIES)):
                 if not (variant := _VARIANT.fullmatch(str(key))):
                     pending.append((node[key], (*at, key), names))
                 elif at not in seen:
-                    yield Part(dotted((*at, key)), names, {_field_in(variant[0]): node[key]})
+                    yield FieldHolder(dotted((*at, key)), names, {_field_in(variant[0]): node[key]})
 
 
 def _field_in(text: str) -> str:
@@ -275,14 +275,14 @@ def _name_of(item: object) -> tuple[str, ...]:
     return (name,) if isinstance(name, str) else ()
 
 
-Parts: TypeAlias = Mapping[Resource | None, list[Part]]
+Parts: TypeAlias = Mapping[Resource | None, list[FieldHolder]]
 
 
 def parts_of(resources: Sequence[Resource], report: Report) -> Parts:
     workloads = defaultdict(list)
     for workload in workloads_of(report):
         workloads[workload.resource].append(workload)
-    parts: dict[Resource | None, list[Part]] = {}
+    parts: dict[Resource | None, list[FieldHolder]] = {}
     for resource in resources:
         judged = workloads[resource]
         parts[resource] = list(map(judged_part, judged))
@@ -309,7 +309,9 @@ def paired_objects(
 
     @cache
     def fields_of(resource: Resource) -> Hashable:
-        return frozenset(map(Part.content, old[resource] if resource in old else new[resource]))
+        return frozenset(
+            map(FieldHolder.content, old[resource] if resource in old else new[resource])
+        )
 
     for _, (before, after) in sorted(groups.items()):
         if len(before) <= 1 and len(after) <= 1:
@@ -330,8 +332,10 @@ def _in_file(depth: int, content: Callable[[Resource], Hashable], resource: Reso
 
 
 def paired_parts(
-    old: list[Part] | None, new: list[Part] | None
-) -> Sequence[tuple[Part | None, Part | None]]:
+    old: list[FieldHolder] | None, new: list[FieldHolder] | None
+) -> Sequence[tuple[FieldHolder | None, FieldHolder | None]]:
     old, new = old or [], new or []
-    by_content = [Part.content] if len(old) > 1 or len(new) > 1 else []  # for items with no name
-    return paired(old, new, *by_content, Part.identity)
+    by_content = (
+        [FieldHolder.content] if len(old) > 1 or len(new) > 1 else []
+    )  # for items with no name
+    return paired(old, new, *by_content, FieldHolder.identity)

@@ -155,7 +155,7 @@ def _declared(pools: Sequence[NodePool]) -> Iterator[Requirement]:
 
 
 def _definitions(pools: Sequence[NodePool]) -> list[NodePool]:
-    """A listed node is silent on nothing, so one stands for all."""
+    """A listed node's labels are complete, so one node of a pool will do."""
     return [pool_of(replace(facts, nodes=facts.nodes[:1])) for facts in map(facts_of, pools)]
 
 

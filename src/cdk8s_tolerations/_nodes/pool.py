@@ -15,6 +15,7 @@ from .._values.toleration import Preset
 from .node import Node, NodeTemplate, Provisioner
 
 PlatformName: TypeAlias = Literal["eks", "gke", "aks"]
+"""A cloud whose additions to pods and nodes are known."""
 
 _INCLUSIVE = {"Gte": ("Gt", -1), "Lte": ("Lt", 1)}  # Karpenter has these too
 
@@ -225,7 +226,7 @@ class NodePool(ReadOnly):
 
 
 class Pools(list[NodePool]):
-    """A list in which a name also picks a pool."""
+    """A list of pools, in which a name also picks one: `pools["db"]`, or `"db" in pools`."""
 
     @overload
     def __getitem__(self, key: SupportsIndex | str, /) -> NodePool: ...

@@ -9,7 +9,7 @@ from .._nodes.node import Node, NodeTemplate, PodIdentity, Profile
 from .._nodes.pool import NodePool, PlatformName, facts_of
 from .._podspec.selection import Term, by_label
 from .._pools import platforms
-from .._pools.part import Part, as_a_part
+from .._pools.part import PartialCluster, as_a_part
 from .._values.requirement import Requirement
 from .indexes import LabelIndex, ResourceIndex, TaintIndex
 from .node_sets import NodeSet, node_set, union
@@ -58,7 +58,7 @@ class Cluster:
         return {platform: node_set(members) for platform, members in positions.items()}
 
     @cached_property
-    def part(self) -> Part | None:
+    def part(self) -> PartialCluster | None:
         """`None` if the pools are the whole cluster."""
         return as_a_part([facts_of(pool) for pool in self.pools])
 

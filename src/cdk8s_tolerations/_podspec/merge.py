@@ -1,4 +1,4 @@
-"""The one place that decides a pod spec's list of tolerations."""
+"""Decides a pod spec's list of tolerations. A policy does the same in CEL, in `_policy/cel.py`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ class Merged(Generic[_Cause]):
     revokers: list[_Cause] = field(default_factory=list)
     """The causes whose revocation matched something."""
     overruled: list[tuple[Wanted[_Cause], NormalizedToleration]] = field(default_factory=list)
-    """Additions behind an entry with other seconds, where nothing asked for that."""
+    """Additions that an earlier entry with other seconds shadows, though it is no override."""
     still_tolerated: list[tuple[_Cause, NormalizedToleration]] = field(default_factory=list)
     """Revocations, each with an entry that is left and matches some of the same taints."""
 
@@ -49,6 +49,7 @@ def merge(
     merged: Merged[_Cause] = Merged()
     kept: CoverIndex[Wanted[_Cause] | None] = CoverIndex()  # `None` for the workload's own
     own_by_key: dict[str, list[NormalizedToleration]] = defaultdict(list)
+    added_by_key: dict[str, list[Wanted[_Cause]]] = defaultdict(list)
     revoking: dict[tuple[str, ...], list[Wanted[_Cause]]] = defaultdict(list)
     for change in revocations:
         revoking[NormalizedToleration.of(change.toleration).identity].append(change)
@@ -75,6 +76,7 @@ def merge(
             earlier_entries = [] if is_meant_to_win else [earlier]
         else:
             kept.add(toleration, change)
+            added_by_key[toleration.key].append(change)
             merged.tolerations.append(change.toleration.to_json())
             is_timed_by_order = toleration.effect in ("", "NoExecute")
             earlier_entries = (
@@ -104,21 +106,24 @@ def merge(
             add(change, added)
     for change in revocations:
         revoked = NormalizedToleration.of(change.toleration)
-        entry, cause = kept.first_covering(revoked) or (revoked, None)
-        left = [entry] if cause and cause.rank < change.rank else overlapping(revoked)
+        same_key = (one for key in dict.fromkeys((revoked.key, "")) for one in added_by_key[key])
+        wider = (
+            NormalizedToleration.of(one.toleration) for one in same_key if one.rank < change.rank
+        )
+        left = [*overlapping(revoked), *filter(revoked.overlaps, wider)]
         merged.still_tolerated += ((change.cause, one) for one in left)
     return merged
 
 
 def tolerate_alike(
-    entries: Sequence[Any], wanted: Sequence[Any], spare: Iterable[Any] = ()
+    entries: Sequence[Any], wanted: Sequence[Any], allowed_extra: Iterable[Any] = ()
 ) -> bool:
-    """Whether two lists tolerate the same taints for the same time, but for what `spare` adds."""
+    """Whether two lists tolerate the same taints for the same time, `allowed_extra` aside."""
     if any(not is_valid(entry) and entry not in wanted for entry in entries):
         return False
     one, other, extra = (
         [NormalizedToleration.of(entry) for entry in some if is_valid(entry)]
-        for some in (entries, wanted, spare)
+        for some in (entries, wanted, allowed_extra)
     )
     indexes: tuple[CoverIndex[None], ...] = CoverIndex(), CoverIndex()
     for index, tolerations in zip(indexes, (one, other), strict=True):

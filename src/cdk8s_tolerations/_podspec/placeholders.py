@@ -34,7 +34,7 @@ def placeholder_reason(
 ) -> str | None:
     """`added` is what other objects give to the pod's scheduling fields.
 
-    If those fields are valid, one can stand only where the API server takes any text.
+    If those fields are valid, a placeholder can be only where the API server takes any text.
     """
     if is_valid:
         preferred = dig(spec.get("affinity"), "nodeAffinity", PREFERRED)

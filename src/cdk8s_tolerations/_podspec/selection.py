@@ -194,7 +194,7 @@ def selector_without(selector: Mapping[str, Any], drops: Callable[[str], bool]) 
 
 
 def terms_without(terms: list[Any], drops: Callable[[str], bool]) -> list[Any]:
-    """The required terms, less what they say of some labels. None stays if one is emptied."""
+    """The required terms, less what they say of some labels. Empty if a term becomes so."""
     kept = []
     for term in terms:
         rest = dict(as_mapping(term))

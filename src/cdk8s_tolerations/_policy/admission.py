@@ -35,7 +35,7 @@ def policy_applier(
     def tolerated_somewhere(labels: frozenset[tuple[str, str]]) -> dict[str, str]:
         return {
             toleration_field(toleration.key): f"{POLICY} {found.manifest.name}"
-            for found in index.taking((PODS, None), dict(labels))
+            for found in index.matching((PODS, None), dict(labels))
             for call in found.policy.calls
             for toleration in call.tolerations
         }
@@ -45,10 +45,10 @@ def policy_applier(
         if in_force:
             place = DAEMON_SETS if site.is_daemon_set else PODS, resource.namespace_or_default
             labels = {key: value for key, value in site.labels.items() if isinstance(value, str)}
-            taking = index.taking(place, labels)
-            for found in taking:
+            matching = index.matching(place, labels)
+            for found in matching:
                 site = replace(site, spec=_with_calls(site, found.policy.calls))
-            if site.path and any(one not in taking for one in index.may_take(place, labels)):
+            if site.path and any(one not in matching for one in index.may_match(place, labels)):
                 site = replace(site, is_exact=False)  # its operator may add those labels
             if not resource.namespace:
                 written = written | tolerated_somewhere(index.known(labels))

@@ -97,7 +97,10 @@ class Program:
         self._patches += [_if("size(variables.present) == 0", path, "[]"), add]
 
     def _pin(self, pin: Pin) -> None:
-        """A pod that selects on one of the labels keeps its choice. On its system, only that."""
+        """A pod that selects on one of the labels keeps its choice.
+
+        One that selects only an OS or an architecture keeps that label, and gets the others.
+        """
         keys = sorted(pin.labels)
         choices = [key for key in keys if key not in SYSTEM_LABELS]
         named = set(map(SYSTEM_LABELS.get, keys))
@@ -110,9 +113,8 @@ class Program:
         if systems:
             conditions[1] = f"!variables.selected.exists(k, k in {_literal(choices)})"
         if pin.selector:
-            given = pin.pools[
-                0
-            ].given  # a pool's labels keep their order, as stored policies have it
+            # A pool's labels keep their order, as stored policies have it.
+            given = pin.pools[0].given
             wanted = _literal(given.selector if isinstance(given, NodePool) else pin.selector)
             wanted += f".transformMap(k, v, {_IS_FREE.format(key='k')}, v)" if systems else ""
             path = '"/spec/nodeSelector/" + jsonpatch.escapeKey(k)'

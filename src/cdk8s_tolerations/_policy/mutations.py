@@ -14,7 +14,7 @@ from .._manifests.files import documents_in
 from .._manifests.resource import Resource, as_list, dig
 from .policy import BINDING, GROUP, POLICY
 
-_FIELDS = ("tolerations", "nodeSelector", "affinity")
+_FIELD = re.compile(r"\b(tolerations|nodeSelector|affinity)\b(?! [a-z])")  # and not in a sentence
 _EVERYWHERE = ["*"]
 _NAME = re.compile(r"[\w.-]+")  # a target's name may also be a pattern
 
@@ -61,16 +61,15 @@ class Mutations:
 
 def _fields_in(edits: object, writer: str) -> dict[str, str]:
     text = json.dumps(edits, default=str)
-    return {field: writer for field in _FIELDS if field in text}
+    return dict.fromkeys(_FIELD.findall(text), writer)
 
 
 def _patches(resources: Sequence[Resource]) -> Iterator[tuple[Resource, object, object]]:
     """Each with its target. Sources: kustomize's types.Kustomization, and Flux's CRD."""
-    by_file = defaultdict(list)
-    for resource in resources:
-        by_file[resource.origin].append(resource)
-    by_file = defaultdict(list, {os.path.normpath(file or ""): by_file[file] for file in by_file})
-    for resource in filter(_is_kustomization, resources):
+    kustomizations, by_file = list(filter(_is_kustomization, resources)), defaultdict(list)
+    for resource in resources if kustomizations else ():
+        by_file[os.path.normpath(resource.origin or "")].append(resource)
+    for resource in kustomizations:
         holder, folder = resource.data.get("spec", resource.data), PurePath(resource.origin or "")
         for field in ("patches", "patchesJson6902", "patchesStrategicMerge"):
             for entry in as_list(dig(holder, field)):

@@ -50,7 +50,7 @@ class Policy:
             written = json.loads(text)
             calls = tuple(map(_read, written["calls"]))
             return Policy(tuple(written["namespaces"]), dict(written["labels"]), calls)
-        except (ValueError, TypeError, LookupError, RecursionError):
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
             return None
 
 
@@ -177,14 +177,14 @@ class PolicyIndex:
         """Those that some policy asks for."""
         return frozenset(self._labels.intersection(labels.items()))
 
-    def taking(self, place: Hashable, labels: Mapping[str, str]) -> list[Found]:
+    def matching(self, place: Hashable, labels: Mapping[str, str]) -> list[Found]:
         """Those whose labels are all among these, in the order in which they were added."""
         groups = self._places[place].items()
         found = (one for keys, some in groups for one in some.get(tuple(map(labels.get, keys)), ()))
         return [policy for _, policy in sorted(found)]
 
-    def may_take(self, place: Hashable, labels: Mapping[str, str]) -> Iterator[Found]:
-        """Those that would take the pod, if it had more labels."""
+    def may_match(self, place: Hashable, labels: Mapping[str, str]) -> Iterator[Found]:
+        """Those that would match the pod, if it had more labels."""
         for keys, by_values in self._places[place].items():
             is_settled = all(key in labels for key in keys)
             for values in [tuple(map(labels.get, keys))] if is_settled else by_values:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn
 
 from .._manifests import terraform as terraform_files
 from .._manifests.files import STANDARD_INPUT, mentions
@@ -19,7 +19,7 @@ from .._manifests.search import POOL_MARKS, Search, files_in
 from .._nodes.pool import NodePool, PoolFacts, Pools
 from .._podspec.placeholders import placeholder_in
 from .._values.errors import SchedulingWarning, TolerationsError, listed, printable, show, within
-from .._values.items import flatten
+from .._values.items import ConstructLike, flatten
 from .._workloads.built_in import BUILT_IN, kind_name
 from .._workloads.registry import Kinds
 from . import node_list, pools_file, terraform
@@ -41,13 +41,6 @@ _NOT_SEARCHED = (".*", "*.tfvars.json")
 _KNOWN_KINDS = Kinds()
 _UNRENDERED = "the chart makes NodePools, which were not read. Give the output of `helm template`."
 _NODE_POOL = re.compile(rb"(?m)^kind: *[\"']?NodePool\b")
-
-
-class ConstructLike(Protocol):
-    """An app, a chart, an `ApiObject` or any other construct."""
-
-    @property
-    def node(self) -> Any: ...
 
 
 def is_construct(given: object) -> bool:
@@ -261,7 +254,7 @@ def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
     for (reader, origin), batch in batches.items():
         files = {resource.name: resource.origin for resource in reversed(batch)}
         with search.skip_file_on_error(origin), within_file(origin):
-            for facts in _without_templates(reader, batch, search):
+            for facts in _read_but_for_placeholders(reader, batch, search):
                 file = files.get(facts.nodes[0].name if facts.nodes else facts.name)
                 # No one should come to tolerate ephemeral taints. The check still sees them.
                 taints = tuple(taint for taint in facts.taints if not is_ephemeral(taint))
@@ -269,19 +262,21 @@ def _read(resources: Iterable[Resource], search: Search) -> list[PoolFacts]:
     return pools
 
 
-def _without_templates(reader: Reader, batch: list[Resource], search: Search) -> list[PoolFacts]:
+def _read_but_for_placeholders(
+    reader: Reader, batch: list[Resource], search: Search
+) -> list[PoolFacts]:
     """A pool that cannot be read for a placeholder is not judged, and the others stand."""
-    with _passing_over_a_template(None if reader.spans_files else batch[0].origin, search):
+    with _passing_over_placeholders(None if reader.spans_files else batch[0].origin, search):
         return list(reader.read(batch))
     pools = []
     for one in batch:
-        with _passing_over_a_template(one.origin, search):
+        with _passing_over_placeholders(one.origin, search):
             pools += list(reader.read([replace(one, data=_without_placeholders(one.data))]))
     return pools
 
 
 @contextmanager
-def _passing_over_a_template(file: str | None, search: Search) -> Iterator[None]:
+def _passing_over_placeholders(file: str | None, search: Search) -> Iterator[None]:
     try:
         yield
     except TolerationsError as error:

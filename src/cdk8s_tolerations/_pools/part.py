@@ -9,35 +9,39 @@ from .platforms import eks, karpenter
 NODE_LIST = "the output of `kubectl get nodes -o yaml`"
 
 
-class Part(NamedTuple):
+class PartialCluster(NamedTuple):
     reason: str
     remedy: str = f"add a pools file or {NODE_LIST}"
     """How to name the whole."""
 
 
-def as_a_part(pools: Sequence[PoolFacts]) -> Part | None:
+def as_a_part(pools: Sequence[PoolFacts]) -> PartialCluster | None:
     """`None` for a whole cluster."""
     if any(pool.nodes or not (pool.provisioner or pool.unread.passed_over) for pool in pools):
         return None  # a list of nodes, or a pools file
     return next(_signs_of_a_part(pools), None)
 
 
-def _signs_of_a_part(pools: Sequence[PoolFacts]) -> Iterator[Part]:
+def _signs_of_a_part(pools: Sequence[PoolFacts]) -> Iterator[PartialCluster]:
     of_karpenter = [pool for pool in pools if karpenter.POOL_LABEL in pool.labels]
     for unread in dict.fromkeys(pool.unread for pool in pools):
         if unread.self_managed:
-            yield Part(f"Terraform's {unread.self_managed} may be a self-managed group")
+            yield PartialCluster(f"Terraform's {unread.self_managed} may be a self-managed group")
         if unread.hidden:
-            yield Part(f"the plan does not show {unread.hidden}", "check against the state")
+            yield PartialCluster(
+                f"the plan does not show {unread.hidden}", "check against the state"
+            )
         if unread.karpenter and not of_karpenter:
-            yield Part(f"Terraform sets up Karpenter in {unread.karpenter}", "pass the NodePools")
+            yield PartialCluster(
+                f"Terraform sets up Karpenter in {unread.karpenter}", "pass the NodePools"
+            )
         if unread.passed_over:
-            yield Part(f"pools in {unread.passed_over} were passed over")
+            yield PartialCluster(f"pools in {unread.passed_over} were passed over")
         if unread.beside_workloads:
-            yield Part(
+            yield PartialCluster(
                 "a search found them beside workloads", f"name their files, or add {NODE_LIST}"
             )
     # Karpenter itself runs on some other node, except in Auto Mode.
     is_auto_mode = any(pool.is_implied and pool.name in eks.AUTO_MODE_POOLS for pool in pools)
     if pools and len(of_karpenter) == len(pools) and not is_auto_mode:
-        yield Part("they are Karpenter's alone")
+        yield PartialCluster("they are Karpenter's alone")

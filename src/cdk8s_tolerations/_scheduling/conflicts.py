@@ -25,10 +25,10 @@ _MOST_CONFLICTS = 5
 
 
 def refuse_if_impossible(
-    patches: ObjectPatches, at: Location, spec: Mapping[str, Any], judged: Calls, calls: Calls
+    patches: ObjectPatches, at: Location, spec: Mapping[str, Any], to_check: Calls, calls: Calls
 ) -> None:
-    """`judged` are some of `calls`, whose overrides come first."""
-    if judged and (impossible := first_impossible(selection_left(spec, calls), judged)):
+    """`to_check` are some of `calls`, whose overrides come first."""
+    if to_check and (impossible := first_impossible(selection_left(spec, calls), to_check)):
         patches.refuse(impossible[0], at, impossible[1])
 
 
@@ -73,9 +73,8 @@ def _alternatives(scoped: ScopedCall) -> list[Term]:
     for pool in call.pools:
         for term in pool.terms:
             facts = [fact for fact in term if fact.key not in scoped.overridden]
-            if isinstance(pool.given, NodePool) and len(facts) == len(
-                term
-            ):  # it is held to the pool
+            if isinstance(pool.given, NodePool) and len(facts) == len(term):
+                # No label is overridden, so all that is known of the pool's nodes holds.
                 facts = facts_of(pool.given).label_facts()
             alternatives.append(tuple(NodeConstraint(f"{pool.title} has", fact) for fact in facts))
     return alternatives

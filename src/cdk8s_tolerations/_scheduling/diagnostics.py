@@ -87,11 +87,11 @@ class Diagnostics:
         self.sites_within: dict[ScopeCalls, list[tuple[Resource, list[str]]]] = defaultdict(list)
         """Each scope's custom resources, with their sites."""
         self._matched_names: defaultdict[Call, set[str]] = defaultdict(set)
-        """For each call that met any pods, those of its `names=` that matched."""
+        """For each call that applied to any pods, those of its `names=` that matched."""
         self._matched_sites: defaultdict[Call, set[str]] = defaultdict(set)
         self._warnings: dict[Call, dict[WarningKind, list[tuple[str, str]]]] = {}
 
-    def meet(self, call: Call, resource: Resource, sites: Iterable[str] = ()) -> None:
+    def record_match(self, call: Call, resource: Resource, sites: Iterable[str] = ()) -> None:
         """The call applies to an object with pods, be they in its reach or not."""
         matched = self._matched_names[call]
         if sites:

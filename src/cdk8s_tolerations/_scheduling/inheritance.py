@@ -1,7 +1,9 @@
-"""The law: a site's pods get what the same calls would give a Deployment with the site's pod spec.
+"""A site's pods get what the same calls would give a Deployment with the site's pod spec.
 
-One rule keeps it. Write from the top down. A site whose inherited value is then wrong gets its
+One rule makes it so. Write from the top down. A site whose inherited value is then wrong gets its
 own: what it inherited before, plus its calls. Then read each site back, and compare values.
+
+What a site inherits, as its operator merges it, is in `_workloads/sites.py`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -23,11 +25,11 @@ from .writing import merged_tolerations, with_calls, write
 
 
 def write_sections(patches: ObjectPatches, pods: Pods, calls: SiteCalls) -> None:
-    """The first step, and for a built-in kind the only one."""
+    """Write each section from the top down. A built-in kind needs nothing more."""
     for layer in pods.writable.values():
         its_calls, sites = calls.of_layer(layer), calls.sites_using(layer)
         for field in filter(layer.takes, Field):
-            # A first value here would hide an operator's default, which the second step keeps.
+            # A first value here would hide an operator's default, which `_correct_sites` keeps.
             defaults = sources(layer.inherited, field)
             if layer.has(field) or defaults == sources(layer.inherited, field, is_covered=True):
                 write(patches, layer, field, its_calls, has_selector=calls.has_selector)
@@ -55,7 +57,10 @@ def write_sites(
     resolve: Callable[[Resource], Pods],
     referenced: Referenced | None,
 ) -> None:
-    """All three steps. `resolve` reads the pods with the referenced object as it is edited."""
+    """Write the sections, correct the sites, and read them back.
+
+    `resolve` reads the pods with the referenced object as it is edited.
+    """
     write_sections(patches, before, calls)
     pods, unedited = resolve(patches.resource), {site.path: site for site in before.all_sites}
     goals = {
@@ -99,7 +104,7 @@ def _correct_sites(
 
 
 def _correct(patches: ObjectPatches, pods: Pods, site: Site, goal: Goal, aspect: Aspect) -> None:
-    """Give a site the least of its own with which it reads back right, if any will do."""
+    """Give a site the smallest value of its own with which it reads back right, if one exists."""
     own = site.own
     locked = [field for field in Field if not pods.takes(own, field, if_needed=True)]
     for exactly, values in product((True, False), list(_candidates(site, goal, aspect))):
@@ -114,9 +119,7 @@ def _correct(patches: ObjectPatches, pods: Pods, site: Site, goal: Goal, aspect:
         with suppress(TolerationsError):  # the operator's merge would fail
             if goal.is_met(merged_spec(site, replace(own, fields=fields)), aspect, exactly=exactly):
                 for keys, value in changes.items():
-                    if dig(own.fields, *keys) != (value or None) and pods.writable.get(
-                        own.location
-                    ):
+                    if own.location in pods.writable and dig(own.fields, *keys) != (value or None):
                         patches.put((*own.location, *keys), value or None)
                 return
 
@@ -147,7 +150,7 @@ def _less(value: Any, inherited: Any) -> Any:
 
 
 def _whole(spec: Mapping[str, Any], name: str) -> Any:
-    """An empty field is inherited again, so it gives way to a value that changes nothing."""
+    """An empty field would be inherited, so in its place stands a value that changes nothing."""
     if spec.get(name) or name == "tolerations":
         return spec.get(name)
     if name == "affinity":
@@ -162,7 +165,7 @@ def _whole(spec: Mapping[str, Any], name: str) -> Any:
 def _empty_shared_sections(
     patches: ObjectPatches, pods: Pods, goals: Mapping[str | None, Goal]
 ) -> bool:
-    """Take from a movable section the fields that spoil a site's. Says whether there were any."""
+    """Remove the shared fields that give a site a wrong value. Returns whether there were any."""
     locations = {
         (*layer.location, name): None
         for site in pods.sites

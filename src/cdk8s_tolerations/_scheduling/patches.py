@@ -109,7 +109,7 @@ class ObjectPatches:
     def note(
         self, spec: Mapping[str, Any], calls: Calls, merged: Merged[Call], *, is_daemon_set: bool
     ) -> None:
-        """Warn of the calls that a pod's own fields get the better of."""
+        """Warn of the calls that a pod's own fields leave without effect."""
         self.effective += merged.revokers
         for added, earlier in merged.overruled:
             detail = f"{earlier} comes before {NormalizedToleration.of(added.toleration)}"

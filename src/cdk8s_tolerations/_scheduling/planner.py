@@ -235,14 +235,14 @@ class Planner:
             self._diagnostics.sites_within[scope.scope_calls].append((resource, places))
         paths = pods.paths_named(word for scoped in calls for word in scoped.sites)
         for scoped in (one for one in calls if one.sites):
-            self._diagnostics.meet(scoped.call, resource, filter(paths.get, scoped.sites))
+            self._diagnostics.record_match(scoped.call, resource, filter(paths.get, scoped.sites))
 
     def _note(
         self, resource: Resource, patches: ObjectPatches, calls: Calls, excluded: list[Call]
     ) -> None:
         diagnostics, path = self._diagnostics, resource.construct_path or ""
         for call, *_ in calls:
-            diagnostics.meet(call, resource)
+            diagnostics.record_match(call, resource)
         if excluded:
             scopes = {self._tree.scope_of[call] for call in excluded}
             diagnostics.exclusions.update(
@@ -289,8 +289,8 @@ def _naming_a_site(pods: Pods, calls: Calls) -> Calls:
 def _needs_its_own_copy(reference: Reference, referenced: Referenced, calls: Calls) -> bool:
     """A KafkaNodePool with no template uses its Kafka's, until a call sets the two apart."""
     shared = {scoped.call for scoped in referenced.calls_at([reference.source or ()])}
-    is_singled_out = any(one.is_targeted and one.call not in shared for one in calls)
-    return reference.is_copyable and bool(is_singled_out or referenced.excluded)
+    has_its_own_call = any(one.is_targeted and one.call not in shared for one in calls)
+    return reference.is_copyable and bool(has_its_own_call or referenced.excluded)
 
 
 def _label_of(resource: Resource) -> str:

@@ -33,8 +33,8 @@ class Goal:
     calls: Calls
     spec: Document
     """What the calls would give a Deployment that had `before`."""
-    spare: list[Any]
-    """Tolerations of wider pins. They do no harm, so a site that cannot shed them keeps them."""
+    allowed_extra: list[Any]
+    """Tolerations of wider pins. They do no harm, so a site may go on inheriting them."""
     could_merge: bool
     object_calls: Calls
     referenced_calls: Calls
@@ -49,7 +49,9 @@ class Goal:
             inherited = referenced.calls_at(layer.location for layer in layers if layer.reference)
         shared = {scoped.call for scoped in own}
         counted = (
-            one for one in inherited if one.call in shared or _shows(one, site.spec, *ASPECTS)
+            one
+            for one in inherited
+            if one.call in shared or _has_effect_of(one, site.spec, *ASPECTS)
         )
         its_calls = calls.of_site(site, tuple(counted))
         of_pins = [
@@ -71,7 +73,7 @@ class Goal:
         )
 
     def is_met(self, spec: Mapping[str, Any], aspect: Aspect, *, exactly: bool = False) -> bool:
-        return _alike(spec, self.spec, aspect, () if exactly else self.spare)
+        return _alike(spec, self.spec, aspect, () if exactly else self.allowed_extra)
 
     def unmet_in(self, site: Site) -> list[Aspect]:
         if site.merge_fault:
@@ -80,18 +82,21 @@ class Goal:
 
 
 def _alike(
-    spec: Mapping[str, Any], wanted: Mapping[str, Any], aspect: Aspect, spare: Iterable[Any] = ()
+    spec: Mapping[str, Any],
+    wanted: Mapping[str, Any],
+    aspect: Aspect,
+    allowed_extra: Iterable[Any] = (),
 ) -> bool:
     if all(spec.get(name) == wanted.get(name) for name in aspect):
         return True
     if aspect is NODES:
         return place_alike(spec, wanted)
     return tolerate_alike(
-        as_list(spec.get("tolerations")), as_list(wanted.get("tolerations")), spare
+        as_list(spec.get("tolerations")), as_list(wanted.get("tolerations")), allowed_extra
     )
 
 
-def _shows(scoped: ScopedCall, spec: Mapping[str, Any], *aspects: Aspect) -> bool:
+def _has_effect_of(scoped: ScopedCall, spec: Mapping[str, Any], *aspects: Aspect) -> bool:
     """Whether a pod spec has a call's effect: the call would add nothing to it."""
     if scoped.drops_labels:  # it would drop what other calls have added since
         scoped = scoped._replace(call=replace(scoped.call, override=False))
@@ -108,7 +113,7 @@ def report_difference(
         return (
             one.call
             for one in calls
-            if _shows(one, spec, aspect) and not _shows(one, other, aspect)
+            if _has_effect_of(one, spec, aspect) and not _has_effect_of(one, other, aspect)
         )
 
     out_of_reach = [
@@ -130,7 +135,7 @@ def report_difference(
             patches.warn(call, WarningKind.INHERITED, pods.workload_reference.title)
     else:
         foreign = next(iter(only_in(site.spec, goal.spec, goal.object_calls)), None)
-        patches.refusals.append(((site.own.path,), _why_no_way(site, goal, aspect, foreign)))
+        patches.refusals.append(((site.own.path,), _why_unwritable(site, goal, aspect, foreign)))
 
 
 def report_without_sites(patches: ObjectPatches, pods: Pods, calls: Calls) -> None:
@@ -166,7 +171,7 @@ def _report_out_of_reach(
 
 def _is_steered(pin: Pin, site: Site, goal: Goal) -> bool:
     scoped = next(one for one in goal.calls if one.call is pin)
-    return not scoped.only_tolerates and _shows(scoped, site.spec, NODES)
+    return not scoped.only_tolerates and _has_effect_of(scoped, site.spec, NODES)
 
 
 def warn_of_reference(
@@ -178,7 +183,7 @@ def warn_of_reference(
         patches.warn(call, kind, reference.title + (f" (or {advice})" if advice else ""))
 
 
-def _why_no_way(site: Site, goal: Goal, aspect: Aspect, foreign: Call | None) -> str:
+def _why_unwritable(site: Site, goal: Goal, aspect: Aspect, foreign: Call | None) -> str:
     fields = [one for one in Field if (one is Field.TOLERATIONS) == (aspect is TOLERATIONS)]
     used = [layer for field in fields for layer in site.sources(field)]
     other = next((one for one in used if one.reference or one is not site.own), site.own)

@@ -36,7 +36,7 @@ MOST_TERMS = 256
 
 
 class ScopeCalls:
-    """Also stands for the construct itself: a synth maps the paths of the living ones to these."""
+    """Also stands for the construct itself: a synth maps each path in the tree to one of these."""
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
@@ -45,7 +45,7 @@ class ScopeCalls:
         self.custom_resources: dict[str, Kind] = {}
         self.scheduling: object = None
         self.is_toleration_scope = False
-        # A construct leaves these, so that a synth runs the tools without importing them.
+        # Constructs set these callbacks, so that a synth runs the tools without importing them.
         self.find_faults: Callable[[Any], Iterable[str]] | None = None
         """Given the plan of a synth, what is wrong with the app's constructs."""
         self.judge_plan: Callable[[Any], str | None] | None = None

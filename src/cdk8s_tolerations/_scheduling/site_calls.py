@@ -93,7 +93,7 @@ def with_inherited(own: Calls, inherited: Calls) -> Calls:
 
 def _on_a_daemon_set(scoped: ScopedCall, site: Site) -> ScopedCall:
     """A DaemonSet among other pods gets their pool's tolerations, and stays on every node."""
-    is_singled_out = scoped.is_targeted and site.own.rule(Field.NODE_SELECTOR) is not Write.NEVER
-    if scoped.call.reaches_daemon_sets or scoped.sites or is_singled_out:
+    is_aimed_at_it = scoped.is_targeted and site.own.rule(Field.NODE_SELECTOR) is not Write.NEVER
+    if scoped.call.reaches_daemon_sets or scoped.sites or is_aimed_at_it:
         return scoped
     return scoped._replace(only_tolerates=True)

@@ -17,10 +17,13 @@ _EITHER_SPELLING = (*WIRE_FIELDS, "toleration_seconds")
 
 @runtime_checkable
 class Cdk8sDuration(Protocol):
+    """A `cdk8s.Duration`."""
+
     def to_milliseconds(self, *, integral: bool | None = None) -> float: ...
 
 
-Duration: TypeAlias = int | timedelta | Cdk8sDuration
+DurationLike: TypeAlias = int | timedelta | Cdk8sDuration
+"""A time in whole seconds: an `int`, a `timedelta` or a `cdk8s.Duration`."""
 
 
 def to_seconds(duration: object, field: str) -> int:

@@ -27,7 +27,7 @@ from typing import (
 
 from .errors import TolerationsError, listed, show
 
-Foreign = TypeVar("Foreign")
+T = TypeVar("T")
 
 
 class ForeignToleration(Protocol):
@@ -48,36 +48,36 @@ class ForeignTaint(Protocol):
     def effect(self) -> str | Enum | None: ...
 
 
-class NodeTaintQuery(Protocol):
-    """cdk8s-plus's. It shows no field, so only its factories tell it from other objects."""
+class NodeTaintQueryLike(Protocol):
+    """cdk8s-plus's `NodeTaintQuery`. It shows no field, so its factories stand for it."""
 
     def any(self) -> object: ...
     def exists(self, key: str) -> object: ...
     def is_(self, key: str, value: str) -> object: ...
 
 
-class TaintedNode(Protocol):
+class TaintedNodeLike(Protocol):
     """What cdk8s-plus's `Node.tainted` returns."""
 
     @property
-    def taint_selector(self) -> Sequence[NodeTaintQuery]: ...
+    def taint_selector(self) -> Sequence[NodeTaintQueryLike]: ...
 
 
-class LabeledNode(Protocol):
+class LabeledNodeLike(Protocol):
     """What cdk8s-plus's `Node.labeled` returns."""
 
     @property
     def label_selector(self) -> Sequence[object]: ...
 
 
-class NamedNode(Protocol):
+class NamedNodeLike(Protocol):
     """What cdk8s-plus's `Node.named` returns."""
 
     @property
     def name(self) -> str: ...
 
 
-class Topology(Protocol):
+class TopologyLike(Protocol):
     """cdk8s-plus's `Topology`."""
 
     @property
@@ -85,9 +85,16 @@ class Topology(Protocol):
     def custom(self, key: str) -> object: ...
 
 
+class ConstructLike(Protocol):
+    """An app, a chart, an `ApiObject` or any other construct."""
+
+    @property
+    def node(self) -> Any: ...
+
+
 @runtime_checkable
-class Pool(Protocol):
-    """A `NodePool`, which is defined in a layer above."""
+class PoolLike(Protocol):
+    """A `NodePool`."""
 
     @property
     def name(self) -> str: ...
@@ -104,7 +111,7 @@ def jsii_class(thing: object) -> str:
     return (getattr(thing, "__jsii_type__", None) or "").rpartition(".")[2]
 
 
-def build(cls: Callable[..., Foreign], wire: Mapping[str, Any]) -> Foreign:
+def build(cls: Callable[..., T], wire: Mapping[str, Any]) -> T:
     """An instance of `cls` with all of these fields, each spelt and typed as `cls` wants it."""
     if not isinstance(cls, type):
         raise TolerationsError(f"cls={show(cls)} is not a class. Give the class itself.")
@@ -124,7 +131,7 @@ def build(cls: Callable[..., Foreign], wire: Mapping[str, Any]) -> Foreign:
         is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if parameter.default is parameter.empty and not is_variadic and keyword not in arguments:
             raise TolerationsError(f"{cls.__name__} needs {show(keyword)}, which is unset. Set it.")
-    instance: Foreign = cls(**arguments)
+    instance: T = cls(**arguments)
     return instance
 
 
@@ -151,9 +158,9 @@ OneToleration: TypeAlias = str | Mapping[str, object] | ForeignToleration
 
 TolerationLike: TypeAlias = (
     OneToleration
-    | Pool
-    | NodeTaintQuery
-    | TaintedNode
+    | PoolLike
+    | NodeTaintQueryLike
+    | TaintedNodeLike
     | Sequence["TolerationLike"]
     | Iterator["TolerationLike"]
     | KeysView["TolerationLike"]
@@ -181,7 +188,7 @@ def single_tolerations(item: object) -> Iterator[Any]:
             from .._cdk8s.bridge import bridge  # noqa: PLC0415
 
             yield QueryFields(bridge().read_query(part))
-        elif isinstance(part, Pool):
+        elif isinstance(part, PoolLike):
             yield from part.tolerations
         else:
             yield part

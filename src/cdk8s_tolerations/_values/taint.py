@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from .enums import TaintEffect
 from .errors import TolerationsError, show, suggest
 from .frozen import FrozenDict
-from .items import Foreign, ForeignTaint, build
+from .items import ForeignTaint, T, build
 from .syntax import check_fields, check_key, check_value, split_taint
 
 TaintLike: TypeAlias = str | Mapping[str, object] | ForeignTaint
@@ -107,7 +107,7 @@ class Taint(FrozenDict[Any]):
             remedy = "Give its .taints."
         raise TolerationsError(f"{show(x)} is not a taint. {remedy}")
 
-    def into(self, cls: type[Foreign]) -> Foreign:
+    def into(self, cls: type[T]) -> T:
         """This taint as another library's class, for a field that refuses a `dict`.
 
         Args:

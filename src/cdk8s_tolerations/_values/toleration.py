@@ -12,7 +12,7 @@ from .enums import TaintEffect, TolerationOperator
 from .errors import TolerationsError, listed, show
 from .fields import (
     KEYWORDS,
-    Duration,
+    DurationLike,
     TolerationJson,
     check_field,
     check_toleration,
@@ -21,10 +21,10 @@ from .fields import (
 )
 from .frozen import FrozenDict, FrozenList
 from .items import (
-    Foreign,
     OneToleration,
-    Pool,
+    PoolLike,
     QueryFields,
+    T,
     TolerationLike,
     build,
     flatten,
@@ -78,7 +78,7 @@ class Toleration(FrozenDict[Any]):
         operator: TolerationOperator | str | Enum | None = None,
         value: str | None = None,
         effect: TaintEffect | str | Enum | None = None,
-        toleration_seconds: Duration | None = None,
+        toleration_seconds: DurationLike | None = None,
     ) -> None:
         given = (key, operator, value, effect, toleration_seconds)
         super().__init__(check_toleration(dict(zip(WIRE_FIELDS, given, strict=True))))
@@ -105,7 +105,7 @@ class Toleration(FrozenDict[Any]):
             """Match only this `effect`: NoSchedule, PreferNoSchedule or NoExecute."""
             return self._set("effect", effect)
 
-        def toleration_seconds(self, toleration_seconds: Duration | None) -> Toleration.Builder:
+        def toleration_seconds(self, toleration_seconds: DurationLike | None) -> Toleration.Builder:
             """Stay for `toleration_seconds` once a NoExecute taint appears, and no longer."""
             return self._set("tolerationSeconds", toleration_seconds)
 
@@ -141,7 +141,7 @@ class Toleration(FrozenDict[Any]):
         value: str,
         *,
         effect: TaintEffect | str | Enum | None = None,
-        evict_after: Duration | None = None,
+        evict_after: DurationLike | None = None,
     ) -> Toleration:
         """Tolerate the taint with this key and value.
 
@@ -158,7 +158,7 @@ class Toleration(FrozenDict[Any]):
         key: str,
         *,
         effect: TaintEffect | str | Enum | None = None,
-        evict_after: Duration | None = None,
+        evict_after: DurationLike | None = None,
     ) -> Toleration:
         """Tolerate this key whatever its value.
 
@@ -216,7 +216,7 @@ class Toleration(FrozenDict[Any]):
             raise TolerationsError("A builder is not yet a toleration. End it with .build().")
         return from_fields(x if isinstance(x, QueryFields) else fields_of(x))
 
-    def into(self, cls: type[Foreign]) -> Foreign:
+    def into(self, cls: type[T]) -> T:
         """This toleration as another library's class, for a field that refuses a `dict`.
 
         Args:
@@ -405,7 +405,9 @@ def _self_named(item: TolerationLike) -> Preset:
     return Preset(" | ".join(names) or "[]", parts)
 
 
-NodesLike: TypeAlias = str | Pool | Preset | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+NodesLike: TypeAlias = (
+    str | PoolLike | Preset | Mapping[str, str | Sequence[str] | AbstractSet[str]]
+)
 """A choice of nodes: a pool, a preset that has nodes, kubectl's selector text, or a mapping of each
 label to its value or to the values that will do.
 """
@@ -421,7 +423,7 @@ def terms_of(given: object, argument: str = "node") -> tuple[Requirements, ...]:
         own = f'give it some with Preset("name", {given.name}, nodes=...), or only tolerate() it'
         way = f"Give any of {listed(list(choices.values()))}" if choices else "Give a NodePool"
         raise TolerationsError(f"The preset {given.name} has no nodes of its own. {way}, {own}.")
-    if isinstance(given, Pool):
+    if isinstance(given, PoolLike):
         raise TolerationsError(
             f"Pool {show(given.name)} has no selector, so nothing can be steered to it. "
             "Give it labels or a selector, or use tolerate(pool)."
@@ -435,7 +437,7 @@ def terms_of(given: object, argument: str = "node") -> tuple[Requirements, ...]:
 def _choices_in(item: object) -> Mapping[tuple[Requirements, ...], str]:
     if isinstance(item, Preset):
         return item._choices
-    if isinstance(item, Pool) and item.selector:
+    if isinstance(item, PoolLike) and item.selector:
         return {(from_labels(item.selector),): item.name}
     return {}
 
