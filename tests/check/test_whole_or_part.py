@@ -21,7 +21,14 @@ from support import (
     verdict,
 )
 
-from cdk8s_tolerations import NodePool, SchedulingPolicy, SchedulingWarning, check, load_pools
+from cdk8s_tolerations import (
+    NodePool,
+    PlacementCheck,
+    SchedulingPolicy,
+    SchedulingWarning,
+    check,
+    load_pools,
+)
 
 DOUBT, ERROR = "unconfirmed", "unschedulable!"
 NAME, SPOT, ZONE = (
@@ -306,3 +313,18 @@ def test_a_policy_whose_annotation_is_out_of_range_is_foreign():
     SchedulingPolicy(chart, "p", namespaces=["default"]).prefer(DB)
     edited = json.dumps(chart.to_json()).replace('weight\\": 100', 'weight\\": 1e999')
     assert verdict(ON_DB, [DB], *json.loads(edited)) == DOUBT
+
+
+def test_a_typo_fails_a_synth_unless_the_pools_are_a_part():
+    save(Path("infra/cluster.yaml"), eksctl(managedNodeGroups=[GROUP]))
+    typo = save(Path("infra/web.yaml"), manifest(nodeSelector={"role": "wbe"})).resolve()
+
+    def findings(pools):
+        chart = cdk8s.Testing.chart()
+        cdk8s.Include(chart, "web", url=str(typo))
+        return PlacementCheck(chart, "check", pools=pools).report().findings
+
+    sources = ["infra", "infra/cluster.yaml", TAINTED]
+    found = [findings(pools)[0] for pools in (*map(load_pools, sources), [DB])]
+    assert [one.severity for one in found] == ["warning", "error", "warning", "error"]
+    assert "add a pools file or the output of `kubectl get nodes" in found[2].message

@@ -93,6 +93,13 @@ def test_a_revoke_warns_of_a_pod_that_still_tolerates_but_not_of_a_daemon_set(le
     assert "leaves [test/web] tolerating spot, by " in warning
 
 
+def test_a_revoke_warns_of_a_narrower_entry_that_a_wider_call_adds():
+    app = App(manifest(tolerations=[exists("spot")]))
+    app.of().tolerate("spot=a:NoSchedule").revoke("spot", names=["web"])
+    (warning,) = warnings_of(app)
+    assert "tolerating spot, by spot=a:NoSchedule" in warning
+
+
 @pytest.mark.parametrize("own", [{}, {"operator": "Equal", "value": "disk"}])
 def test_a_toleration_behind_the_pods_own_seconds_names_the_entry_that_wins(own):
     app = App(manifest(tolerations=[exists("repair", "NoExecute", 5) | own]))

@@ -14,7 +14,7 @@ from .._check.report import Report
 from .._check.run import Check, Checker, check_rule, clusters_of
 from .._check.workload import Reservation
 from .._manifests.parsed import NO_FILE
-from .._nodes.pool import NodePool, pool_named
+from .._nodes.pool import NodePool, facts_of, pool_named
 from .._policy.policy import PODS, Found, PolicyIndex, policies_in
 from .._scheduling.calls import Origin
 from .._scheduling.diagnostics import PendingWarning
@@ -261,7 +261,12 @@ def _empty_checks(requests: Sequence[CheckRequest], checker: Checker) -> Iterato
             )
 
 
-@lru_cache
 def _shared(pools: tuple[NodePool, ...]) -> tuple[NodePool, ...]:
     """One copy for all the apps that load the same pools, as each test of a suite does."""
+    # Equal pools may be a whole cluster from one source, and a part from another.
+    return _first_copy(pools, tuple(facts_of(pool).unread for pool in pools))
+
+
+@lru_cache
+def _first_copy(pools: tuple[NodePool, ...], _unread: object) -> tuple[NodePool, ...]:
     return pools

@@ -24,7 +24,7 @@ def policy_applier(
 ) -> Callable[[Resource, Site], Site]:
     """A function that gives a site as the policies among `resources` would leave it."""
     ours = list(policies_in(resources))
-    foreign = Mutations(list(filter(applies, resources)), {found.manifest for found in ours})
+    foreign = Mutations(resources, {found.manifest for found in ours}, applies)
     in_force = [found for found in ours if found.is_bound and applies(found.manifest)]
     index = PolicyIndex()
     for found in in_force:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import PurePath
@@ -22,7 +22,12 @@ _NAME = re.compile(r"[\w.-]+")  # a target's name may also be a pattern
 class Mutations:
     """Each answer maps a field to the name of something that may write it."""
 
-    def __init__(self, resources: Sequence[Resource], ours: Collection[Resource]) -> None:
+    def __init__(
+        self,
+        resources: Sequence[Resource],
+        ours: Collection[Resource],
+        applies: Callable[[Resource], bool],
+    ) -> None:
         self._by_prefix: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
         self._anywhere: dict[str, str] = {}
         self._by_target: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -30,6 +35,8 @@ class Mutations:
         for policy in _foreign_policies(resources, ours):
             for edits, namespaces in _rules(policy, policy.data.get("spec")):
                 written = _fields_in(edits, f"{policy.kind} {policy.name}")
+                if not (written and applies(policy)):
+                    continue
                 self._anywhere |= written
                 for glob in namespaces:
                     prefix = re.split(r"[*?[]", glob)[0]
