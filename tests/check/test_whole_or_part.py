@@ -187,6 +187,8 @@ def test_what_is_not_deployed_is_searched_only_if_it_is_named(folder):
     save(Path("lib", folder, "bad.yaml"), manifest(name="bad", tolerations=[{"value": 1}]))
     assert at_the_root()[1]["findings"] == []
     assert run("check", Path("lib", folder)).exit_code == 1
+    Path("lib", folder, "bad.yaml").rename(Path("lib", folder, "Deployment.bad.k8s.yaml"))
+    assert at_the_root()[0].exit_code == 1
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,6 @@ _MARKS = re.compile(rb"(?i:apiVersion)|" + POOL_MARKS.pattern)
 _SUFFIXES = (".json", ".yaml", ".yml")
 _BYPRODUCTS = ("._*", ".#*")  # a file's metadata as macOS copies it, and Emacs's lock on a file
 _TOOLS_FOLDERS = (".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages")
-_NOT_DEPLOYED = ("vendor", "testdata")
 _TEMPLATE = re.compile(rb"\{\{.*\}\}")
 
 
@@ -132,7 +131,7 @@ def files_in(folder: str, skipped: Sequence[str] = (), excluded: Sequence[str] =
     files: list[Path] = []
     problems: list[str] = []
     charts: list[str] = []
-    skipped = [*_BYPRODUCTS, *_TOOLS_FOLDERS, *_NOT_DEPLOYED, *skipped]
+    skipped = [*_BYPRODUCTS, *_TOOLS_FOLDERS, *skipped]
     visited: set[tuple[int, int]] = set()
     pending = deque([Path(folder)])
     while pending:
@@ -146,7 +145,7 @@ def files_in(folder: str, skipped: Sequence[str] = (), excluded: Sequence[str] =
                 is_chart = os.path.isfile(path / "Chart.yaml")  # noqa: PTH113 - it never raises
                 # A chart's values have keys of its own: `spec` or `pools` there means nothing.
                 for entry in _entries(path, [*skipped, "values*.*"] if is_chart else skipped):
-                    if is_excluded(entry.path, excluded, folder):
+                    if is_excluded(entry.path, excluded, folder) or _is_not_deployed(entry):
                         continue
                     if is_chart and entry.name == "templates":
                         charts.append(str(path))
@@ -173,6 +172,11 @@ def _entries(folder: Path, skipped: Sequence[str]) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         by_name = sorted(entries, key=lambda entry: entry.name)
     return [one for one in by_name if not any(fnmatchcase(one.name, glob) for glob in skipped)]
+
+
+def _is_not_deployed(entry: os.DirEntry[str]) -> bool:
+    """cdk8s may write a folder for each chart, and a chart may have such a name."""
+    return entry.name in ("vendor", "testdata") and not any(Path(entry).glob("*.k8s.yaml"))
 
 
 def _is_document(path: Path) -> bool:
