@@ -1,7 +1,7 @@
 """Decides a pod spec's list of tolerations. A policy does the same in CEL, in `_policy/cel.py`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +10,7 @@ from .._values.normalized import TEXT_FIELDS, CoverIndex, NormalizedToleration, 
 from .._values.toleration import Toleration
 
 _Cause = TypeVar("_Cause")
+_Ranked = tuple[NormalizedToleration, tuple[int, ...]]
 
 NOT_READY = "node.kubernetes.io/not-ready"
 UNREACHABLE = "node.kubernetes.io/unreachable"
@@ -37,6 +38,23 @@ class Merged(Generic[_Cause]):
     """Revocations, each with an entry that is left and matches some of the same taints."""
 
 
+class _OverlapIndex:
+    """Finds the entries that match some of the same taints as a toleration, without a scan."""
+
+    def __init__(self) -> None:
+        # By key, and then by the one value that they match, if they match only one.
+        self._entries: dict[str, dict[str | None, list[_Ranked]]] = defaultdict(dict)
+
+    def add(self, entry: NormalizedToleration, rank: tuple[int, ...] = ()) -> None:
+        self._entries[entry.key].setdefault(entry.only_value, []).append((entry, rank))
+
+    def overlapping(self, other: NormalizedToleration) -> Iterator[_Ranked]:
+        for key in dict.fromkeys((other.key, "")):
+            by_value = self._entries[key]
+            for value in by_value if other.only_value is None else (other.only_value, None):
+                yield from (one for one in by_value.get(value, ()) if one[0].overlaps(other))
+
+
 def merge(
     own: Sequence[object],
     additions: Sequence[Wanted[_Cause]],
@@ -48,8 +66,7 @@ def merge(
     """
     merged: Merged[_Cause] = Merged()
     kept: CoverIndex[Wanted[_Cause] | None] = CoverIndex()  # `None` for the workload's own
-    own_by_key: dict[str, list[NormalizedToleration]] = defaultdict(list)
-    added_by_key: dict[str, list[Wanted[_Cause]]] = defaultdict(list)
+    own_entries, added_entries = _OverlapIndex(), _OverlapIndex()
     revoking: dict[tuple[str, ...], list[Wanted[_Cause]]] = defaultdict(list)
     for change in revocations:
         revoking[NormalizedToleration.of(change.toleration).identity].append(change)
@@ -62,13 +79,6 @@ def merge(
         merged.revokers += revokers
         return not revokers
 
-    def overlapping(toleration: NormalizedToleration) -> list[NormalizedToleration]:
-        """The workload's own entries that match some of the same taints."""
-        entries = (
-            [*own_by_key[toleration.key], *own_by_key[""]] if toleration.key else own_by_key[""]
-        )
-        return [entry for entry in entries if entry.overlaps(toleration)]
-
     def add(change: Wanted[_Cause], toleration: NormalizedToleration) -> None:
         if covering := kept.first_covering(toleration):
             earlier, cause = covering
@@ -76,12 +86,11 @@ def merge(
             earlier_entries = [] if is_meant_to_win else [earlier]
         else:
             kept.add(toleration, change)
-            added_by_key[toleration.key].append(change)
+            added_entries.add(toleration, change.rank)
             merged.tolerations.append(change.toleration.to_json())
             is_timed_by_order = toleration.effect in ("", "NoExecute")
-            earlier_entries = (
-                overlapping(toleration._replace(effect="NoExecute")) if is_timed_by_order else []
-            )
+            found = own_entries.overlapping(toleration._replace(effect="NoExecute"))
+            earlier_entries = [entry for entry, _ in found] if is_timed_by_order else []
         merged.overruled += (
             (change, one) for one in earlier_entries if one.seconds != toleration.seconds
         )
@@ -100,18 +109,14 @@ def merge(
         merged.tolerations.append(written)
         if declared and is_valid(written):  # a bad entry is not ours to mend, but covers nothing
             kept.add(declared, None)
-            own_by_key[declared.key].append(declared)
+            own_entries.add(declared)
     for change, added in ours:
         if not change.override:
             add(change, added)
     for change in revocations:
         revoked = NormalizedToleration.of(change.toleration)
-        same_key = (one for key in dict.fromkeys((revoked.key, "")) for one in added_by_key[key])
-        wider = (
-            NormalizedToleration.of(one.toleration) for one in same_key if one.rank < change.rank
-        )
-        left = [*overlapping(revoked), *filter(revoked.overlaps, wider)]
-        merged.still_tolerated += ((change.cause, one) for one in left)
+        left = (*own_entries.overlapping(revoked), *added_entries.overlapping(revoked))
+        merged.still_tolerated += ((change.cause, one) for one, rank in left if rank < change.rank)
     return merged
 
 
