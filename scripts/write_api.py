@@ -69,7 +69,7 @@ def without_internals(thing: griffe.Alias) -> griffe.Alias:
         thing.final_target.members.pop("__init__")
     for name, member in thing.members.items() if thing.is_module else ():
         if name in presets.__all__ and isinstance(member, griffe.Attribute):
-            member.annotation, member.value = "Preset", json.dumps(getattr(presets, name))
+            member.annotation, member.value = "Preset", json.dumps(getattr(presets, name), indent=2)
     return thing
 
 
