@@ -41,6 +41,7 @@ def new_workload(chart: cdk8s.Chart, kind: str, selector: dict, pod_spec: dict) 
     return Scheduling.of(made)
 
 
+@pytest.mark.filterwarnings("ignore:.*whose own constraint is weaker")
 def test_the_server_takes_each_spread(control_plane, seeded, compare, tmp_path):
     rng, chart, counts = seeded(), cdk8s.Testing.chart(), []
     kinds = ["Deployment", "StatefulSet", "ReplicaSet"]
