@@ -2,12 +2,15 @@
 
 import json
 import ssl
+import time
 from http import HTTPStatus
 from http.client import HTTPSConnection
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 
+# The server closes a connection after 90 idle seconds: IdleTimeout in its secure_serving.go.
+_MAX_IDLE_SECONDS = 60
 _STRICT = "fieldValidation=Strict"  # as kubectl asks: an unknown field is an error
 _ADMISSION = "/apis/admissionregistration.k8s.io/v1beta1"
 _COLLECTIONS = {
@@ -35,6 +38,7 @@ class Api:
         context = ssl.create_default_context(cafile=certificate)
         self._connection = HTTPSConnection(LOOPBACK, port, context=context, timeout=60)
         self._token = token
+        self._last_request = time.monotonic()
 
     def close(self) -> None:
         self._connection.close()
@@ -89,6 +93,9 @@ class Api:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
         payload = None if body is None else json.dumps(body).encode()
+        if time.monotonic() - self._last_request > _MAX_IDLE_SECONDS:
+            self._connection.close()  # the request opens another
+        self._last_request = time.monotonic()
         try:
             self._connection.request(method, path, payload, headers)
             response = self._connection.getresponse()
