@@ -39,6 +39,7 @@ NAME, SPOT, ZONE = (
 DB = NodePool("db", labels={"pool": "db"}, taints=["db:NoSchedule"])
 ON_DB = manifest(nodeSelector={"pool": "db"})
 GROUP = {"name": "web", "labels": {"role": "web"}}
+NODE_LIST = {"apiVersion": "v1", "kind": "List", "items": [node("n")]}
 
 
 def etl(**spec):
@@ -121,9 +122,30 @@ def test_what_a_search_meets_makes_the_pools_a_part(file, content, reason):
     assert (result.exit_code, result.stderr) == (0 if reason else 1, "")
     assert (reason or "the whole cluster") in line
     assert run("check", "typo.yaml", "--nodes=infra/cluster.yaml").exit_code == 1
-    for whole in (POOLS, node("n")):
+    for whole in (POOLS, NODE_LIST):
         save(Path("infra/whole.yaml"), whole)
         assert run("check", "typo.yaml", "--nodes=infra").exit_code == 1
+
+
+def test_a_node_by_itself_among_workloads_is_not_the_whole_cluster():
+    save(Path("repo/a/fake.yaml"), node("fake"))
+    save(Path("repo/typo.yaml"), manifest(nodeSelector={"role": "wbe"}))
+
+    def exit_code(*nodes):
+        return run("check", "repo", *(f"--nodes={path}" for path in nodes)).exit_code
+
+    assert exit_code("repo") == 0
+    assert exit_code("repo/a") == exit_code("repo", "repo/a/fake.yaml") == 1
+    save(Path("repo/nodes.yaml"), NODE_LIST)
+    assert exit_code("repo") == 1
+
+
+def test_nodes_that_are_loaded_apart_make_their_definitions_the_whole():
+    typo = manifest(nodeSelector={"job": "elt"})
+    save(Path("repo/all.yaml"), etl(), typo)
+    nodes = load_pools(node("n", {NAME: "etl", "job": "etl"}))
+    assert verdict(typo, load_pools("repo")) == DOUBT
+    assert verdict(typo, [*load_pools("repo"), *nodes]) == ERROR
 
 
 def test_two_clusters_with_no_namesake_get_one_line_that_is_no_finding():

@@ -132,7 +132,9 @@ def _joined(one: PoolFacts, other: PoolFacts) -> PoolFacts:
     nodes = listed.nodes
     if not _is_declared(definition):  # which says better what else could be launched
         nodes = tuple(node._replace(provisioner=None) for node in nodes)
-    return replace(definition, nodes=nodes, platform=definition.platform or listed.platform)
+    platform = definition.platform or listed.platform
+    unread = definition.unread._replace(beside_workloads=listed.unread.beside_workloads)
+    return replace(definition, nodes=nodes, platform=platform, unread=unread)
 
 
 def _are_one_pool(definition: PoolFacts, listed: PoolFacts) -> bool:

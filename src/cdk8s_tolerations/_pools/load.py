@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -145,7 +145,7 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
     search.warnings |= {f"{printable(chart)}: {_UNRENDERED}": None for chart in charts}
     left_out = (one for one in sorted(search.left_out) if os.path.realpath(one) in seen)
     passed_over = [*charts, *filter(_may_have_pools, left_out)]
-    is_beside_workloads = any(one.origin in in_folders and _is_workload(one) for one in resources)
+    is_beside_workloads = _are_beside_workloads(resources, in_folders)
 
     def with_unread(facts: PoolFacts) -> PoolFacts:
         # A pools file is the whole cluster, unless some of that very file was passed over.
@@ -159,6 +159,14 @@ def search_pools(paths: Sequence[str], search: Search) -> list[NodePool]:
         cluster = combined(map(with_unread, pools), in_folders)
     search.warnings |= dict.fromkeys(_several_clusters(resources, pools))
     return cluster
+
+
+def _are_beside_workloads(resources: Sequence[Resource], in_folders: Container[str | None]) -> bool:
+    """Never with a list of nodes. A Node by itself in a repository is an example or a fake."""
+    nodes = filter(node_list.READER.recognises, resources)
+    if any(node.location or node.origin not in in_folders for node in nodes):
+        return False
+    return any(one.origin in in_folders and _is_workload(one) for one in resources)
 
 
 def _is_workload(resource: Resource) -> bool:

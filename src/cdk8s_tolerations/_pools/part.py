@@ -17,9 +17,14 @@ class PartialCluster(NamedTuple):
 
 def as_a_part(pools: Sequence[PoolFacts]) -> PartialCluster | None:
     """`None` for a whole cluster."""
-    if any(pool.nodes or not (pool.provisioner or pool.unread.passed_over) for pool in pools):
-        return None  # a list of nodes, or a pools file
-    return next(_signs_of_a_part(pools), None)
+    return None if any(map(_shows_the_whole, pools)) else next(_signs_of_a_part(pools), None)
+
+
+def _shows_the_whole(pool: PoolFacts) -> bool:
+    """A pool of a list of nodes, or of a pools file."""
+    if pool.nodes and not pool.unread.beside_workloads:
+        return True
+    return bool(pool.template) and not (pool.provisioner or pool.unread.passed_over)
 
 
 def _signs_of_a_part(pools: Sequence[PoolFacts]) -> Iterator[PartialCluster]:
