@@ -117,7 +117,12 @@ class Inputs(ProgressDisplay):
         return objects
 
     def _show_reading(self, file: str, share: float) -> None:
-        self.update(f"Reading {printable(Path(file).name)}", share)
+        self.update(_reading(file), share)
+
+
+@cache  # it is asked for each object of the file
+def _reading(file: str) -> str:
+    return f"Reading {printable(Path(file).name)}"
 
 
 def misspelt_kinds(objects: Iterable[tuple[Resource, Parsed]], kinds: Kinds) -> Iterator[str]:

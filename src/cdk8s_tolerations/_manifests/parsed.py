@@ -58,8 +58,10 @@ NO_FILE = Parsed(None, [])
 
 
 def fault_of(resource: Resource, document: object, parsed: Parsed) -> str | None:
-    """Why an object is not as it was meant, and would vanish without a word."""
-    """`document` is the object itself, or the `List` around it."""
+    """Why an object is not as it was meant, and would vanish without a word.
+
+    `document` is the object itself, or the `List` around it.
+    """
     for mapping in (document, resource.data) if parsed.repeats else ():
         repeats = [one for one in parsed.repeats.get(id(mapping), ()) if one.key in _HEAD]
         if len({repeat.key for repeat in repeats}) > 1:

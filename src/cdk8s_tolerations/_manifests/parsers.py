@@ -68,9 +68,10 @@ def line_at(text: str, document: int, location: Location) -> int:
     return int(start.line) + 1
 
 
-class _Anchor(NamedTuple):
-    value: object
-    size: int
+class _Size(NamedTuple):
+    """Of a value with every alias written out."""
+
+    values: int
     levels: int
 
 
@@ -81,9 +82,8 @@ class _Builder:
         self._next: Callable[[], Any] = yaml.CSafeLoader(text).get_event
         self._on_line = on_line
         self._scalar = cache(read_scalar)  # also makes equal strings share their memory
-        self._anchors: dict[str, _Anchor] = {}
-        self._measured: dict[int, tuple[object, int]] = {}  # holds the value, to keep its id
-        self._values = 0  # so far, with every alias written out
+        self._anchors: dict[str, object] = {}
+        self._sizes: dict[int, tuple[object, _Size]] = {}  # holds the value, to keep its id
         self._aliased_values = 0
 
     def documents(self) -> list[Any]:
@@ -96,13 +96,11 @@ class _Builder:
 
     def _value(self, event: Any, depth: int) -> Any:
         kind = type(event)
-        if kind is AliasEvent:
-            return self._alias(event, depth)
-        before = self._values
-        self._values = before + 1
         if kind is ScalarEvent:
             plain = not event.style if event.tag is None else event.tag in _TYPED_TAGS
             value = self._scalar(event.value) if plain else event.value
+        elif kind is AliasEvent:
+            return self._alias(event, depth)
         elif depth > MAX_DEPTH:
             raise _fault(event, _TOO_DEEP)
         elif kind is MappingStartEvent:
@@ -112,7 +110,7 @@ class _Builder:
             while type(item := self._next()) is not SequenceEndEvent:
                 value.append(self._value(item, depth + 1))
         if event.anchor is not None:
-            self._anchors[event.anchor] = _Anchor(value, self._values - before, self._levels(value))
+            self._anchors[event.anchor] = value
         return value
 
     def _mapping(self, start: Any, depth: int) -> dict[str, Any]:
@@ -140,23 +138,25 @@ class _Builder:
             self._on_line(line)
         return mapping
 
-    def _levels(self, value: object) -> int:
-        """How deep a value nests. Each container is measured once, however often it is shared."""
+    def _size(self, value: object) -> _Size:
+        """Each container is measured once, however often it is shared."""
         if not isinstance(value, dict | list):
-            return 0
-        if id(value) not in self._measured:
-            children = value.values() if isinstance(value, dict) else value
-            self._measured[id(value)] = value, 1 + max(map(self._levels, children), default=0)
-        return self._measured[id(value)][1]
+            return _Size(1, 0)
+        if id(value) not in self._sizes:
+            children = [*value, *value.values()] if isinstance(value, dict) else value
+            sizes = list(map(self._size, children))
+            levels = max((size.levels for size in sizes), default=0)
+            self._sizes[id(value)] = value, _Size(1 + sum(one.values for one in sizes), 1 + levels)
+        return self._sizes[id(value)][1]
 
     def _alias(self, event: Any, depth: int) -> object:
         if event.anchor not in self._anchors:
             raise _fault(event, "an alias has no complete anchor above it")
-        value, size, levels = self._anchors[event.anchor]
-        if depth + levels - 1 > MAX_DEPTH:
+        value = self._anchors[event.anchor]
+        size = self._size(value)
+        if depth + size.levels - 1 > MAX_DEPTH:
             raise _fault(event, _TOO_DEEP)
-        self._values += size
-        self._aliased_values += size
+        self._aliased_values += size.values
         if self._aliased_values > MAX_ALIASED_VALUES:
             raise _fault(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
         return value
