@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import DATA, asking, manifest, node, taint, verdict
 from terraform_support import (
@@ -12,7 +14,7 @@ from terraform_support import (
     taints_of,
 )
 
-from cdk8s_tolerations import TolerationsError, check, load_pools
+from cdk8s_tolerations import SchedulingWarning, TolerationsError, check, load_pools
 
 GROUP, PROFILE = "aws_eks_node_group.a", "aws_eks_fargate_profile.a"
 GKE_POOL, GKE = "google_container_node_pool.a", "google_container_cluster.a"
@@ -21,6 +23,7 @@ NODEGROUP = "eks.amazonaws.com/nodegroup"
 GPU = "nvidia.com/gpu=present:NoSchedule"
 SPOT = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
 T4 = {"machine_type": "n1-standard-8", "guest_accelerator": [{"type": "nvidia-t4", "count": 2}]}
+of_several_clusters = pytest.mark.filterwarnings("ignore:The pools are of the clusters")
 
 
 def selecting(labels, resources, **fields):
@@ -216,9 +219,27 @@ def test_a_failed_plan_is_refused():
 
 
 @pytest.mark.parametrize(
+    ("address", "pool_of"),
+    [
+        (GROUP, lambda name: node_group(name, cluster_name=name)),
+        (GKE_POOL, lambda name: gke_pool(name, cluster=f"projects/p/locations/r/clusters/{name}")),
+        (AKS_POOL, lambda name: aks_pool(name, kubernetes_cluster_id=f"/managedClusters/{name}")),
+    ],
+)
+def test_two_clusters_warn_in_one_plan_or_in_two(address, pool_of, tmp_path):
+    both = {f"module.{name}.{address}": pool_of(name) for name in ("dev", "prod")}
+    for name, resource in both.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(plan({name: resource})))
+    for source in (plan(both), tmp_path):
+        with pytest.warns(SchedulingWarning, match="The pools are of the clusters dev, prod"):
+            assert [pool.name for pool in load_pools(source)] == ["dev", "prod"]
+
+
+@pytest.mark.parametrize(
     ("cluster", "names"),
     [("test", ["web[shop]", "web[test]"]), (UNKNOWN, [f"web[{GROUP}]", f"web[module.b.{GROUP}]"])],
 )
+@of_several_clusters
 def test_namesakes_of_two_clusters_are_told_apart(cluster, names):
     other = node_group("web", cluster_name=cluster)
     pools = load_pools(plan({GROUP: node_group("web"), f"module.b.{GROUP}": other}))
@@ -236,6 +257,7 @@ def test_namesakes_of_two_clusters_are_told_apart(cluster, names):
         (COMPUTED, ["a"]),
     ],
 )
+@of_several_clusters
 def test_auto_mode_is_listed_once_for_all_clusters(block, names):
     clusters = {f"aws_eks_cluster.{name}": {"name": name, "compute_config": block} for name in "xy"}
     assert list(taints_of(plan(clusters | {GROUP: node_group("a")}))) == names
@@ -287,6 +309,7 @@ def test_the_taints_that_gke_will_add(config, taints):
         (gke_pool("b", {"machine_type": UNKNOWN}), ""),
     ],
 )
+@of_several_clusters
 def test_no_error_rests_on_the_gpu_taint_unless_the_cluster_has_a_plain_pool(neighbour, found):
     resources = {GKE_POOL: gke_pool("a", T4), f"{GKE_POOL}2": neighbour}
     assert selecting({"cloud.google.com/gke-nodepool": "a"}, resources) == found

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import traceback
+import warnings
 import zipfile
 
 import pytest
@@ -30,7 +31,10 @@ COMMAND = "terraform show -json"
 
 def outcome(source):
     try:
-        return repr(load_pools(source))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            pools = load_pools(source)
+        return repr([pools, *(str(one.message) for one in caught)])
     except TolerationsError as error:
         return "".join(traceback.format_exception(error))
 
@@ -69,6 +73,11 @@ def test_a_document_of_the_wrong_shape_gives_no_secret_and_no_other_error():
             "aws_eks_node_group.a": node_group(
                 f"{PASSWORD}-1", node_group_name_prefix=Sensitive(PASSWORD)
             )
+        },
+        {
+            "aws_eks_node_group.a": node_group("a", cluster_name=Sensitive(PASSWORD)),
+            "aws_eks_node_group.b": node_group("b"),
+            "aws_eks_node_group.c": node_group("c", cluster_name="lab"),
         },
         {"aws_eks_node_group.a": node_group("a", labels={"key": Sensitive(PASSWORD)})},
         {"aws_eks_node_group.a": node_group("a", labels=Sensitive({PASSWORD: PASSWORD}))},

@@ -50,6 +50,8 @@ class PoolFacts:
     file: str | None = field(default=None, compare=False)
     address: str | None = field(default=None, compare=False)
     """Terraform's, which stays when a pool is renamed."""
+    cluster: str = field(default="", compare=False)
+    """Its cluster's name, where Terraform gives it."""
     custom_boot: str = ""
     """What may give its nodes labels that its file does not show, such as "custom image"."""
     unread: Unread = field(default=Unread(), compare=False)

@@ -99,7 +99,10 @@ def load_pools(
     documents = parsed_documents(given, "Give one path, dicts or constructs.")
     resources = list(Parsed(None, documents).resources())
     _warn(_unused_keys(resources))
-    return Pools(combined(_read(resources, Search()) or _refuse_as_empty(resources, [], Search())))
+    pools = _read(resources, Search()) or _refuse_as_empty(resources, [], Search())
+    cluster = combined(pools)
+    _warn(_several_clusters(resources, pools))
+    return Pools(cluster)
 
 
 def read_pools(paths: Sequence[str]) -> list[NodePool]:
@@ -173,8 +176,8 @@ def _is_workload(resource: Resource) -> bool:
     return kind_name(resource.group_kind) in BUILT_IN or resource.group_kind in _KNOWN_KINDS
 
 
-def _several_clusters(resources: Iterable[Resource], pools: Iterable[PoolFacts]) -> Iterator[str]:
-    clusters = {
+def _several_clusters(resources: Iterable[Resource], pools: Sequence[PoolFacts]) -> Iterator[str]:
+    clusters = {one.cluster: None for one in pools if one.cluster} | {
         name: None
         for resource in resources
         if (reader := _reader_of(resource))
