@@ -6,6 +6,7 @@ An axis takes a size, prepares its input, and returns the work that is timed.
 import gc
 import sys
 import time
+import warnings
 
 import cdk8s
 
@@ -299,6 +300,7 @@ def cpu_seconds(axis, size):
 
 
 def main(word=""):
+    warnings.filterwarnings("ignore", "The pools are of the clusters")  # one axis has many
     print(f"\ngrowth, in CPU seconds (at most {MOST_GROWTH} times for ten times the input)")
     too_steep = []
     for title, axis, size in AXES:
