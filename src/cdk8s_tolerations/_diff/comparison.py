@@ -15,18 +15,16 @@ from .._placement.placement import Placement
 from .._pools.combining import check_pools
 from .._scheduling.scopes import label
 from .evictions import Evicted, NewTaints, evictions
-from .fields import (
-    FieldChange,
+from .fields import FieldChange, changes_in, silence_changes
+from .parts import (
     FieldHolder,
-    changes_in,
     field_changes,
     listed_as_not_judged,
     paired_objects,
     paired_parts,
     parts_of,
-    pool_edits,
-    silence_changes,
 )
+from .pool_fields import pool_edits
 from .pools import paired_pools, pools_without, with_known_absent_labels, with_nodes_up_to_date
 
 SiteKey: TypeAlias = tuple[Resource, str | None]
