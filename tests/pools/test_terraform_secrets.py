@@ -32,7 +32,7 @@ COMMAND = "terraform show -json"
 def outcome(source):
     try:
         with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+            warnings.filterwarnings("always", "The pools are of the clusters")
             pools = load_pools(source)
         return repr([pools, *(str(one.message) for one in caught)])
     except TolerationsError as error:

@@ -140,8 +140,14 @@ def _read(clouds: Sequence[TerraformReader], shown: Block) -> Iterator[PoolFacts
         raise TolerationsError("is nested too deeply. Give Terraform's own output.") from None
     unread = _unread(instances)
     for pool, name, selector in zip(pools, _unique_names(pools), _selectors(pools), strict=True):
-        facts = replace(pool.facts, address=pool.address, cluster=pool.cluster, unread=unread)
-        yield replace(facts, name=name, selector=selector)
+        yield replace(
+            pool.facts,
+            name=name,
+            selector=selector,
+            address=pool.address,
+            cluster=pool.cluster,
+            unread=unread,
+        )
 
 
 def _unread(instances: Sequence[Instance]) -> Unread:
